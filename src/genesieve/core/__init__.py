@@ -1,0 +1,1 @@
+"""Folds, samples of cells, scaling and nearest-neighbour scoring, on arrays only."""

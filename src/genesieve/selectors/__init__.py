@@ -1,0 +1,1 @@
+"""Measures, searches and one estimator a method, on arrays only."""
