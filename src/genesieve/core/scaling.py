@@ -1,0 +1,44 @@
+"""Scaling each gene to [0, 1] by its range in the training cells."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from genesieve.core.matrix import Matrix
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: np.ndarray
+    span: np.ndarray  # 0 for a constant gene
+
+    @classmethod
+    def of(cls, X: Matrix) -> "Scale":
+        low, high = X.min(axis=0), X.max(axis=0)
+        if sparse.issparse(X):
+            low, high = low.toarray().ravel(), high.toarray().ravel()
+        return cls(low.astype(np.float64), high.astype(np.float64) - low)
+
+    def __getitem__(self, genes: np.ndarray) -> "Scale":
+        return Scale(self.low[genes], self.span[genes])
+
+    @property
+    def divisor(self) -> np.ndarray:
+        return np.where(self.span > 0, self.span, 1.0)
+
+    def apply(self, X: Matrix) -> Matrix:
+        """A scaled float64 copy.
+
+        In a sparse matrix, a gene whose range holds zero is not shifted: it stays sparse, and
+        distances are the same.
+        """
+        if not sparse.issparse(X):
+            return (X - self.low) / self.divisor
+        scaled = sparse.csr_matrix(X, dtype=np.float64, copy=True)
+        shift = np.where((self.low > 0) | (self.low + self.span < 0), self.low, 0)
+        if shift.any():
+            scaled -= sparse.csr_matrix(np.ones((X.shape[0], 1))) @ sparse.csr_matrix(shift)
+        scaled.data /= self.divisor[scaled.indices]
+        scaled.sort_indices()
+        return scaled

@@ -1,0 +1,1 @@
+"""From genes to each cell's neighbours per class, on numba kernels."""
