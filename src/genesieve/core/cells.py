@@ -8,6 +8,8 @@ from genesieve.core.matrix import Matrix, take_cells
 from genesieve.core.normalizing import Normalization
 from genesieve.core.sampling import sample_cells
 
+SMALLEST_CLASS = 3
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -80,3 +82,13 @@ def draw_cells(
         weights=np.bincount(y[labelled])[labels] / np.bincount(labels)[labels],
     )
     return cells, positions
+
+
+def without_small_classes(
+    codes: np.ndarray, smallest: int = SMALLEST_CLASS
+) -> tuple[np.ndarray, np.ndarray]:
+    """Codes renumbered, with -1 for classes under `smallest`, and the codes that stay."""
+    kept = np.flatnonzero(np.bincount(codes + 1)[1:] >= smallest)
+    renumbered = np.full(codes.max(initial=0) + 2, -1)
+    renumbered[kept] = np.arange(len(kept))
+    return renumbered[codes], kept

@@ -83,9 +83,9 @@ def take_cells(X: Matrix, cells: np.ndarray) -> Matrix:
     return as_floats(np.concatenate(pieces))
 
 
-def dense_columns(X: Matrix, genes: np.ndarray) -> np.ndarray:
+def dense_columns(X: Matrix, genes: np.ndarray | slice = EVERYTHING) -> np.ndarray:
     """A few genes of a matrix in memory, as a new dense float64 array."""
-    columns = X[:, genes]
+    columns = X if genes is EVERYTHING else X[:, genes]
     dense = columns.toarray() if sparse.issparse(columns) else columns
     return np.array(dense, dtype=np.float64, order="C")
 

@@ -8,7 +8,7 @@ from numba import njit
 
 SLACK = 1e-9  # for "at most", and for ties between measures
 
-_ENTROPY, _CARRY, _SIZE, _OWN, _LOG_SIZE, _LOG_OWN, _LOG_UNION, _SUMS = range(8)
+_ENTROPY, _CARRY, _SIZE, _OWN, _LOG_SIZE, _LOG_OWN, _LOG_UNION, _SIZE_LOG_SIZE, _SUMS = range(9)
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Tally:
     log_size = property(lambda self: self.sums[:, _LOG_SIZE])
     log_own = property(lambda self: self.sums[:, _LOG_OWN])
     log_union = property(lambda self: self.sums[:, _LOG_UNION])
+    size_log_size = property(lambda self: self.sums[:, _SIZE_LOG_SIZE])
 
 
 class Neighbourhood(Protocol):
@@ -78,7 +79,7 @@ def add_to_tally(
     n_classes = len(class_sizes)
     possible = sums[_SUMS + n_classes :]
     entropy, carry = sums[_ENTROPY], sums[_CARRY]
-    sizes = owns = log_sizes = log_owns = log_unions = 0.0
+    sizes = owns = log_sizes = log_owns = log_unions = size_log_sizes = 0.0
     for row in rows:
         size, spread = 0, 0.0
         for label in range(n_classes):
@@ -95,9 +96,11 @@ def add_to_tally(
         sizes, owns = sizes + size, owns + own
         log_sizes, log_owns = log_sizes + log2[size], log_owns + log2[own]
         log_unions += log2[size + class_sizes[y[row]] - own]
+        size_log_sizes += size * log2[size]
     sums[_ENTROPY], sums[_CARRY] = entropy, carry
     sums[_SIZE] += sizes
     sums[_OWN] += owns
     sums[_LOG_SIZE] += log_sizes
     sums[_LOG_OWN] += log_owns
     sums[_LOG_UNION] += log_unions
+    sums[_SIZE_LOG_SIZE] += size_log_sizes

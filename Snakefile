@@ -1,0 +1,37 @@
+from snakemake.utils import min_version
+
+min_version("9.0")
+
+# A user's config would be merged into the example, so load that only when there is none.
+if not config.keys() & {"datasets", "dataset"} and not workflow.overwrite_configfiles:
+
+    configfile: workflow.source_path("config/config.yaml")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/read.smk"
+include: "workflow/rules/prepare.smk"
+include: "workflow/rules/select.smk"
+include: "workflow/rules/score.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.report.output,
+        rules.compare.output,
+        expand(rules.collect.output, dataset=PLAN.datasets),
+    localrule: True
+
+
+onstart:
+    PLAN.lock()
+
+
+onsuccess:
+    print_file(rules.report.output.summary)
+
+
+onerror:
+    report_failures(PLAN, workflow.dag.needrun_jobs())

@@ -1,0 +1,1 @@
+"""Protocols, classifiers and statistics, on arrays only."""

@@ -1,0 +1,128 @@
+"""Selectors that are a neighbourhood, a measure and a search."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from genesieve.neighbourhoods.columns import Columns, sorted_columns
+from genesieve.neighbourhoods.euclidean import Euclidean
+from genesieve.neighbourhoods.tolerance import Tolerance
+from genesieve.selectors import measures
+from genesieve.selectors.measures import ENTROPY, Measure
+from genesieve.selectors.problem import Pool, Problem, Selection
+from genesieve.selectors.searches import Explorer, backward, entropy, forward
+from genesieve.selectors.tuning import best_of, grid
+
+Setting = float | str  # a number, or "auto"
+
+
+def self_information(problem: Problem, **settings: Any) -> Selection:
+    return best_of(problem, self_information_grid(problem, **settings))
+
+
+def self_information_grid(
+    problem: Problem, measure: str, theta: Setting, alpha: Setting | None = None, **limits: Any
+) -> Iterator[Selection]:
+    """A selection for each `theta` and `alpha` to be tried."""
+    pool, columns = _candidates(problem, **limits)
+    for width in grid(theta):
+        explorer = Explorer(partial(Tolerance, columns, width, skip_pure=True), pool)
+        if alpha is None:
+            yield _forward(explorer, _SELF_INFORMATION[measure], theta=width)
+            continue
+        for mix in grid(alpha):
+            integrated = replace(_SELF_INFORMATION[measure], of=partial(measures.fi_si, alpha=mix))
+            yield _forward(explorer, integrated, theta=width, alpha=mix)
+
+
+_SELF_INFORMATION = {
+    name: Measure(f"{name} self-information", function, blind_without_pure_cells=True)
+    for name, function in [
+        ("mean", measures.f_si),
+        ("relative", measures.fr_si),
+        ("integrated", partial(measures.fi_si, alpha=1)),
+    ]
+}
+
+
+def conditional_entropy(
+    problem: Problem, direction: str, theta: Setting, epsilon: float, **limits: Any
+) -> Selection:
+    pool, columns = _candidates(problem, **limits)
+
+    def search(width: float) -> Selection:
+        start = partial(Tolerance, columns, width, skip_pure=True)
+        explorer = Explorer(start, pool)
+        floor = entropy(start().with_genes(np.arange(len(pool.genes))))
+        if direction == "forward":
+            result = forward(explorer, ENTROPY, good_enough=floor + epsilon)
+        else:
+            result = backward(start(), pool, epsilon)
+        return _selection(explorer, ENTROPY, *result, theta=width, entropy_of_candidates=floor)
+
+    return best_of(problem, map(search, grid(theta)))
+
+
+def _forward_selector(
+    neighbourhood: Callable[..., Any], width_name: str, measure: Measure, *, skip_pure: bool
+) -> Callable[..., Selection]:
+    def selector(problem: Problem, **settings: Any) -> Selection:
+        widths = grid(settings.pop(width_name))
+        pool, columns = _candidates(problem, **settings)
+
+        def search(width: float) -> Selection:
+            explorer = Explorer(partial(neighbourhood, columns, width, skip_pure=skip_pure), pool)
+            return _forward(explorer, measure, **{width_name: width})
+
+        return best_of(problem, map(search, widths))
+
+    return selector
+
+
+_share_of_pure_cells = partial(Measure, higher_is_better=True, blind_without_pure_cells=True)
+fusion = _forward_selector(
+    Euclidean,
+    "radius",
+    _share_of_pure_cells("fusion joint entropy", measures.fusion_entropy),
+    skip_pure=False,
+)
+nrs = _forward_selector(
+    Euclidean, "radius", _share_of_pure_cells("dependency", measures.dependency), skip_pure=True
+)
+ndi = _forward_selector(
+    Tolerance,
+    "theta",
+    Measure("discrimination index", measures.discrimination_index),
+    skip_pure=False,
+)
+nmi = _forward_selector(
+    Tolerance,
+    "theta",
+    Measure("mutual information", measures.mutual_information, higher_is_better=True),
+    skip_pure=False,
+)
+
+
+def _candidates(
+    problem: Problem, n_candidates: int | str, n_top_genes: int | None
+) -> tuple[Pool, Columns]:
+    pool, cells = problem.pool(n_candidates, n_top_genes), problem.cells
+    return pool, sorted_columns(cells.values(pool.genes), cells.y, problem.fisher.scale[pool.genes])
+
+
+def _forward(explorer: Explorer, measure: Measure, **found: float) -> Selection:
+    return _selection(explorer, measure, *forward(explorer, measure), **found)
+
+
+def _selection(
+    explorer: Explorer, measure: Measure, chosen: list[int], stopped: str, **found: float
+) -> Selection:
+    path = explorer.path(measure, chosen)
+    gain = np.diff(path if measure.higher_is_better else -path)
+    genes = explorer.pool.genes
+    return Selection(
+        genes[chosen], measure.name, path[1:], stopped, gain, found | {"n_candidates": len(genes)}
+    )

@@ -1,0 +1,22 @@
+"""Sets of long tables, by name."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+Tables = dict[str, pd.DataFrame]
+
+
+def combine(parts: Iterable[Tables]) -> Tables:
+    by_name: dict[str, list[pd.DataFrame]] = {}
+    for tables in parts:
+        for name, table in tables.items():
+            by_name.setdefault(name, []).append(table)
+    return {name: pd.concat(tables, ignore_index=True) for name, tables in by_name.items()}
+
+
+def labelled(tables: Tables, column: str, value: str) -> Tables:
+    return {
+        name: table.assign(**{column: value})[[column, *table.columns]]
+        for name, table in tables.items()
+    }

@@ -1,0 +1,3 @@
+from genesieve.stages.job import run
+
+run(snakemake, "scoring:score_list")
