@@ -1,0 +1,1 @@
+"""From an accession to verified local files and a table of samples."""

@@ -1,0 +1,153 @@
+"""What a file's name says about it."""
+
+import re
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+_PACKING = re.compile(r"(\.(gz|gzip|bz2|xz))+$", re.I)
+# In order of preference, among versions of the same values.
+FORMATS = {
+    "hdf5": "h5 hdf5",
+    "matrix market": "mtx mat",
+    "h5ad": "h5ad",
+    "loom": "loom",
+    "text": "txt tsv csv tab dat out results sf fpkm_tracking gct cef",
+    "workbook": "xlsx xlsm xls ods",
+    "archive": "tar tgz zip",
+    "R": "rds rda rdata robj h5seurat qs",
+    "other": "bam bai sam cram bw bigwig wig bed bedgraph bedpe bg bb bigbed narrowpeak broadpeak "
+    "tdf gtf gff gff3 fa fasta fq fastq sra vcf tbi cel chp idat gpr hic cool mcool pdf png jpg "
+    "jpeg tif tiff svg html xml json yaml yml md doc docx r py sh log summary cloupe soft fcs",
+}
+_FORMAT_OF = {ending: name for name, endings in FORMATS.items() for ending in endings.split()}
+
+
+class Unit(IntEnum):
+    """How far values are from raw counts."""
+
+    COUNTS = 0
+    UNSTATED = 1
+    PER_MILLION = 2
+    NORMALISED = 3
+    SCALED = 4
+
+
+_UNITS = {
+    Unit.SCALED: r"scaled?|zscores?|corrected|imputed|integrated|residuals",
+    Unit.NORMALISED: r"(log)?norm(ed|ali[sz]ed)?(counts?)?|log(2|10|1p)?(counts?|[tc]pm|[rf]pkm)?"
+    r"|vst|rlog|tmm|(ln)?transformed",
+    Unit.PER_MILLION: r"(tpm|[rf]pkm|[cr]pm)s?",
+    Unit.COUNTS: r"(raw|read|umi|gene)?counts?|umis?|(num)?reads|dge|raw|htseq|featurecounts"
+    r"|un(normali[sz]ed|filtered)",
+}
+_FILLER = re.compile(
+    r"gs[em]\d+|matri(x|ces)|mtx|mat|h5|data|table|expr?(ession)?|genes?|features?|bc|filtered"
+    r"|processed|values|barcodes?|cells?|(row|col)?names|ids?|outs|final|per|out"
+)
+_STOCK_ENDING = re.compile(
+    r"[._-]?(matrix|(filtered|raw)_(feature|gene)_bc_matri(x|ces)(_h5)?|^outs|ReadsPerGene\.out)$"
+)
+_SPECIES = {
+    "Homo sapiens": r"human\d*|hg19|hg38|grch3[78]",
+    "Mus musculus": r"mouse\d*|murine|mm(9|10|39)|grcm3[89]",
+    "Rattus norvegicus": r"rat\d*",
+    "Danio rerio": r"zebrafish\d*",
+}
+_OTHER_ASSAY = re.compile(
+    r"\b((sc|sn|sci|omni)?atac(seq)?|chip ?seq|peaks?(matrix)?|\w*windowmatrix|fragments|adts?|htos?"
+    r"|hashtags?|copynumber|cnv|methylation|vdj|contigs?|clonotypes?|junctions?|sj|spikes?"
+    r"|molecule info)\b"
+)
+_DESCRIPTIVE = re.compile(
+    r"\b(readme|meta(data)?|annot(ations?)?|anno|info(rmation)?|labels?|clusters?|clustering|tsne"
+    r"|umap|pca|coord(inate)?s|pheno(type|data)?|[cp](ol)?data|design|samples|sample ?sheet"
+    r"|cell ?types?|barcodes|features|ind(ex|[ie]ces)(table)?|filelist|srr|md5(sums?)?|metrics"
+    r"|summary|pvalues?|deseq2?|degs?|diff(erential)?|fold ?change|markers|positions|facs)\b"
+)
+
+
+def words(text: str) -> list[str]:
+    """The lower-case words of a name: `readCounts_v2` has read, counts and v2."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2}|counts)", " ", text)
+    return re.findall(r"[^\W_]+\+*", spaced.lower())
+
+
+def unit_of(names: list[str]) -> Unit:
+    """The unit that some words state. "Normalised counts" are not counts."""
+    for unit, pattern in _UNITS.items():
+        if any(re.fullmatch(pattern, word) for word in names):
+            return unit
+    return Unit.UNSTATED
+
+
+@dataclass(eq=False)
+class File:
+    """A candidate for reading. A matrix carries the lists that may name its genes and cells."""
+
+    name: str
+    sample: str | None = None
+    path: Path = Path()
+    gene_lists: list["File"] = field(default_factory=list)
+    cell_lists: list["File"] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        accessions = re.findall(r"(?:^|/)(GSM\d+)", self.name)
+        self.sample = self.sample or (accessions[-1] if accessions else None)
+        place = PurePosixPath(_PACKING.sub("", self.name))
+        self.folder, self.base = str(place.parent), place.name
+        self.format = _FORMAT_OF.get(place.suffix[1:].lower(), "")
+        self.stem = place.stem if self.format else place.name
+        self.format = self.format or "text"
+        self.words = words(self.stem)
+
+    @property
+    def aliases(self) -> list[str]:
+        """The names by which `files` may call it."""
+        return [self.name, self.name.rpartition("/")[2], self.base]
+
+    @property
+    def with_lists(self) -> list["File"]:
+        return [self, *self.gene_lists, *self.cell_lists]
+
+    @cached_property
+    def all_words(self) -> list[str]:
+        return words(self.folder) + self.words
+
+    @cached_property
+    def unit(self) -> Unit:
+        unit = unit_of(self.words if unit_of(self.words) != Unit.UNSTATED else self.all_words)
+        from_counter = self.format in ("hdf5", "matrix market")
+        return Unit.COUNTS if unit == Unit.UNSTATED and from_counter else unit
+
+    @cached_property
+    def subject(self) -> tuple[str, ...]:
+        """The words that say which cells it holds, and not how they are stored."""
+        named = [word for word in self.all_words if not _FILLER.fullmatch(word)]
+        return tuple(word for word in named if unit_of([word]) == Unit.UNSTATED)
+
+    @cached_property
+    def species(self) -> frozenset[str]:
+        text = " ".join(self.all_words)
+        return frozenset(
+            name for name, sign in _SPECIES.items() if re.search(rf"\b({sign})\b", text)
+        )
+
+    @property
+    def is_other_assay(self) -> bool:
+        return bool(_OTHER_ASSAY.search(" ".join(self.words)))
+
+    @property
+    def is_descriptive(self) -> bool:
+        """Whether it seems to describe cells or results, not to hold expression."""
+        found = _DESCRIPTIVE.search(" ".join(self.words))
+        states_unit = unit_of([word for word in self.words if word != "raw"]) != Unit.UNSTATED
+        # "counts_all_samples" holds counts, but "meta_raw_counts" describes them.
+        return bool(found and (not states_unit or re.match("meta|pvalue|readme", found[0])))
+
+    @cached_property
+    def title(self) -> str:
+        """A name for the sample it holds: its path without the words every such file has."""
+        pieces = [_STOCK_ENDING.sub("", piece) for piece in [*self.folder.split("/"), self.stem]]
+        return "_".join(piece for piece in pieces if piece.strip(".")) or self.stem

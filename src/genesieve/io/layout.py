@@ -1,0 +1,225 @@
+"""Working out, from a table's first lines, where its names and values are."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, takewhile
+from typing import TextIO
+
+import numpy as np
+
+from ..errors import InputError, listing
+from . import vocabulary as vocab
+from .choice import NoExpression
+from .fields import fold
+from .filenames import words
+from .numerals import decimal_mark, is_missing, is_number
+from .settings import Settings, as_list
+from .text import SEPARATORS, is_comment, split
+
+LONGEST_LINE = 1 << 27
+_HEAD_ROWS = 60
+_EDGE = 50  # annotation is looked for in this many columns at each side
+_STAR_HEADER = ["gene", "unstranded", "forward", "reverse"]
+
+
+@dataclass
+class Layout:
+    separator: str
+    decimal: str | None
+    first_line: int
+    header: list[str]
+    has_header: bool
+    other_headers: list[list[str]]
+    values: list[int]
+
+    @property
+    def width(self) -> int:
+        return len(self.header)
+
+    @cached_property
+    def slots(self) -> np.ndarray:
+        """For each field its place among the values, or -1 for text."""
+        slots = np.full(self.width, -1, np.int32)
+        slots[self.values] = np.arange(len(self.values))
+        return slots
+
+    @property
+    def text_header(self) -> tuple[str, ...]:
+        return tuple(self.header[column] for column in np.flatnonzero(self.slots < 0))
+
+
+def read_head(stream: TextIO) -> list[str]:
+    """Enough lines to see the layout: fewer of them when they are long."""
+    head, rows, size = [], 0, 0
+    while rows < _HEAD_ROWS and (rows < 16 or size < 1 << 21):
+        if not (line := stream.readline(LONGEST_LINE)):
+            break
+        size += len(line)
+        if "\0" in line or size >= 16 * LONGEST_LINE or len(line) == LONGEST_LINE:
+            raise InputError("It is not a text table, nor another format that can be read.")
+        head.append(line)
+        rows += not is_comment(line) and any(map(str.isalnum, line))
+    return head
+
+
+def find_layout(head: list[str], settings: Settings) -> Layout:
+    """Find the separator, the header rows and the columns of values."""
+    lines = {number: line for number, line in enumerate(head) if not is_comment(line)}
+    separator = _separator(list(lines.values()))
+    rows = {number: split(line, separator) for number, line in lines.items()}
+    body = [row for row in rows.values() if _has_numbers(row)]
+    full_width = Counter(map(len, reversed(body))).most_common(1)[0][0]
+    body = [row for row in body if len(row) == full_width]
+    kinds = _column_kinds(body)
+    first_line = _first_data_line(rows, kinds)
+    above = [row for number, row in rows.items() if number < first_line]
+    comments = [
+        split(line.lstrip("# "), separator) for line in head[:first_line] if is_comment(line)
+    ]
+    width = max(len(_trimmed(row)) for row in body)
+    headers = _header_rows(above, kinds, width) or [
+        row for row in _header_rows(comments[-1:], kinds, width) if _is_corner(row[0])
+    ]
+    is_star = rows[first_line][0] == "N_unmapped" and width == len(_STAR_HEADER)
+    headers = [_STAR_HEADER] if is_star and not headers else headers
+    header = max(headers, default=[], key=lambda row: (len(set(row[1:]) - {""}), bool(row[0])))
+    kinds = kinds[: max(width, len(header))].ljust(len(header), "e")
+    values = _value_columns(header or [""] * width, kinds, settings)
+    decimal = settings.decimal if settings.decimal != "auto" else None
+    if separator == ",":
+        decimal = decimal or decimal_mark(_some_values(body, values)) or "."
+    return Layout(
+        separator,
+        decimal or decimal_mark(_some_values(body, values)),
+        first_line,
+        header or [f"column {column + 1}" for column in range(width)],
+        bool(header),
+        [row + [""] * (len(header) - len(row)) for row in headers if row is not header],
+        values,
+    )
+
+
+def _some_values(body: list[list[str]], values: list[int]) -> list[str]:
+    return [row[column] for row in body for column in values[:_EDGE] if column < len(row)]
+
+
+def _has_numbers(row: list[str]) -> bool:
+    return any(map(is_number, row[1 : 2 * _EDGE]))
+
+
+def _separator(lines: list[str]) -> str:
+    starts = [line[:2000] for line in lines[-20:]]
+    fits = {
+        separator: sum(_has_numbers(split(line, separator)) for line in starts)
+        for separator in SEPARATORS
+        if any(separator in line for line in starts)
+    }
+    for separator, count in fits.items():
+        if count and 2 * count >= max(fits.values()):
+            return separator
+    raise NoExpression("It has no rows that give a name and then numbers.")
+
+
+def _column_kinds(body: list[list[str]]) -> str:
+    """A letter for each column: numbers, text or empty. The first that is filled holds names."""
+    width = len(body[0])
+    kinds = ["n"] * width
+    for column in {*range(width)[:_EDGE], *range(width)[-_EDGE:]}:
+        filled = [row[column] for row in body if not is_missing(row[column])]
+        mostly_numbers = 2 * sum(map(is_number, filled)) >= len(filled)
+        kinds[column] = "e" if not filled else "n" if mostly_numbers else "t"
+    first = next(column for column, kind in enumerate(kinds) if kind != "e")
+    return "t" * (first + 1) + "".join(kinds[first + 1 :])
+
+
+def _is_corner(name: str) -> bool:
+    """Whether a field is the heading of a column of names."""
+    patterns = vocab.GENE_HEADER, vocab.PLAIN_HEADER, vocab.CELL_HEADER
+    return any(pattern.fullmatch(fold(name)) for pattern in patterns)
+
+
+def _first_data_line(rows: dict[int, list[str]], kinds: str) -> int:
+    numeric = [column for column, kind in enumerate(kinds) if kind == "n"][: 2 * _EDGE]
+    text = [column for column, kind in enumerate(kinds) if kind == "t"]
+    candidates = []
+    for number, row in rows.items():
+        if not numeric or len(row) <= numeric[-1]:
+            continue
+        cells = [row[column] for column in numeric if row[column]]
+        names = [row[column] for column in text if column < len(row) and row[column]]
+        if 2 * sum(is_number(cell) or is_missing(cell) for cell in cells) <= len(cells):
+            candidates = [] if cells else candidates
+        elif names and not _is_numbered_header(row, names[0], cells, kinds):
+            candidates.append(number)
+            if row[0]:  # without a first field, it may be a fact about cells above more headers
+                break
+    if not candidates:
+        raise NoExpression("It has no rows that give a name and then numbers.")
+    return candidates[0]
+
+
+def _is_numbered_header(row: list[str], name: str, cells: list[str], kinds: str) -> bool:
+    if len(set(cells)) < len(cells):
+        return False
+    return len(row) == len(kinds) - 1 or (_is_corner(name) and fold(name) not in ("x", "no"))
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    return row[: len(row) - len(list(takewhile(lambda field: not field, reversed(row))))]
+
+
+def _header_rows(above: list[list[str]], kinds: str, width: int) -> list[list[str]]:
+    """The rows that say something about most columns of values, lined up with them."""
+    numeric = [column for column, kind in enumerate(kinds[:width]) if kind == "n"]
+    headers = []
+    for raw in above:
+        row = _trimmed(raw)
+        # R leaves out the heading of the row names.
+        if len(row) == width - 1 and (not _is_corner(raw[0]) or kinds.startswith("tt")):
+            row = ["", *row]
+        elif len(row) < width:
+            row = row + [""] * (width - len(row))
+        if 2 * sum(bool(row[column]) for column in numeric) > len(numeric):
+            headers.append(row)
+    # With one column of values, a title looks like a header; the last row is the real one.
+    return headers[-1:] if len(numeric) == 1 else headers
+
+
+def _value_columns(header: list[str], kinds: str, settings: Settings) -> list[int]:
+    names = [fold(name) for name in header]
+    marks = list(kinds)
+    for name in [*as_list(settings.annotation_columns), *as_list(settings.gene_column)]:
+        if fold(name) in names:
+            marks[names.index(fold(name))] = "t"
+        else:
+            raise InputError(f"It has no column {name!r}, only {listing(header)}.")
+    edges = [range(len(header))[:_EDGE], range(len(header))[: -_EDGE - 1 : -1]]
+    for column in {*edges[0], *edges[1]}:
+        if vocab.STATISTIC.search(" ".join(words(header[column]))):
+            marks[column] = "t"
+    # Only at the sides, since GC is also a gene and End could be a sample.
+    for edge in edges:
+        for column in edge:
+            if marks[column] == "n" and not _is_annotation(names[column]):
+                break
+            if marks[column] == "n" or _is_annotation(names[column]):
+                marks[column] = "t"
+    runs = [
+        list(run) for text, run in groupby(range(len(marks)), lambda c: marks[c] == "t") if not text
+    ]
+    if "n" not in marks:
+        raise NoExpression(f"Its columns are not expression values: {listing(header, 24)}.")
+    start = max(runs, key=lambda run: sum(marks[column] == "n" for column in run))[0]
+    # Numbers amid the leading text are annotation, unless they are named as samples are.
+    return [
+        column
+        for run in runs
+        for column in run
+        if column >= start or (names[column][-1:].isdigit() and marks[column] == "n")
+    ]
+
+
+def _is_annotation(name: str) -> bool:
+    patterns = vocab.GENE_FACT, vocab.GENE_HEADER, vocab.CELL_FACT
+    return name == "id" or any(pattern.fullmatch(name) for pattern in patterns)

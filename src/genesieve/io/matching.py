@@ -1,0 +1,87 @@
+"""Matching the columns of a series' table to its samples, by name and never by position."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from ..geo.soft import Series
+
+Key = tuple[str, ...]
+_LONGEST_NAME = 16  # pieces; the runs of a name grow with its square
+
+
+def _key(text: str) -> Key:
+    """Words and numbers without punctuation, and without the X that R puts before a digit."""
+    pieces = re.findall(r"[^\W\d_]+|\d+", re.sub(r"^X(?=\d)", "", text).casefold())
+    return tuple(piece.lstrip("0") or "0" for piece in pieces)
+
+
+def _runs(text: str) -> Iterator[list[Key]]:
+    """The runs of a name's pieces, longest first. A bare number identifies nothing."""
+    pieces = [key for piece in re.findall(r"[^\W_]+", text) if (key := _key(piece))]
+    pieces = pieces[-_LONGEST_NAME:]
+    for length in range(len(pieces), 0, -1):
+        runs = (sum(pieces[i : i + length], ()) for i in range(len(pieces) - length + 1))
+        yield [run for run in runs if len(run) > 1 or not run[0].isdigit()]
+
+
+def _unique(pairs: Iterator[tuple[object, str]]) -> dict[object, str | None]:
+    """Each key's sample, or None where samples share the key."""
+    owners: dict[object, str | None] = {}
+    for key, sample in pairs:
+        owners[key] = sample if owners.get(key, sample) == sample else None
+    return owners
+
+
+def _ways(names: list[tuple[str, str]], is_title: bool) -> Iterator[Callable[[str], str | None]]:
+    """Ever looser ways to find a column's sample, given the samples' names of one kind."""
+    exact = _unique((name, sample) for name, sample in names)
+    keyed = _unique((_key(name), sample) for name, sample in names)
+    yield lambda column: exact.get(column) or keyed.get(_key(column))
+
+    def name_in_column(column: str) -> str | None:
+        if column in exact:
+            return exact[column]
+        for runs in _runs(column):
+            if found := {keyed[run] for run in runs if run in keyed}:
+                return found.pop() if len(found) == 1 else None
+        return None
+
+    yield name_in_column
+    if is_title:
+        inside = _unique(
+            (run, sample) for name, sample in names for runs in _runs(name) for run in runs
+        )
+        yield lambda column: exact.get(column) or inside.get(_key(column))
+
+
+def _names_by_kind(series: Series) -> dict[str, list[tuple[str, str]]]:
+    kinds = defaultdict(list)
+    for sample, metadata in series.sample_metadata.items():
+        kinds["accession"].append((sample, sample))
+        kinds["title"] += [(title, sample) for title in metadata.get("title", [])]
+        for text in metadata.get("description", []):
+            kinds["description"] += [(text, sample), (text.rpartition(": ")[2], sample)]
+    for column, values in series.samples.items():
+        # A field that names each sample, such as a library or well, and is not just a number.
+        if column not in ("sample", *kinds) and values.is_unique and values.notna().all():
+            if not any(re.fullmatch(r"[\d.]*", value) for value in values):
+                kinds[f"{column} "] = list(zip(values, values.index, strict=True))
+    return kinds
+
+
+def match_samples(columns: Sequence[str], series: Series) -> list[str | None]:
+    """The accession of each column, by the one way of naming that finds the most samples."""
+    best: list[str | None] = [None] * len(columns)
+
+    def score(found: list[str | None]) -> tuple[int, int]:
+        return len(set(found) - {None}), len(found) - found.count(None)
+
+    trial = columns[:: max(1, len(columns) // 500)]
+    for kind, names in _names_by_kind(series).items():
+        for way in _ways(names, kind in ("title", "description")):
+            if any(map(way, trial)):
+                best = max(best, [way(column) for column in columns], key=score)
+            if all(best):
+                return best
+    return best
