@@ -1,5 +1,6 @@
 """Progress bars that appear only when work turns out to be long."""
 
+import sys
 import threading
 
 from tqdm import tqdm
@@ -13,7 +14,7 @@ def progress(description: str, unit: str, total: int | None = None) -> tqdm:
         unit=f" {unit}",
         total=total,
         delay=3,
-        mininterval=1,
+        mininterval=0.5 if sys.stderr.isatty() else 10,  # a log keeps every update
         leave=False,
         disable=in_worker,
     )

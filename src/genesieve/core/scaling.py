@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from genesieve.core.matrix import Matrix
+from genesieve.core.matrix import Matrix, dense_columns
 
 
 @dataclass(frozen=True)
@@ -14,11 +14,10 @@ class Scale:
     span: np.ndarray  # 0 for a constant gene
 
     @classmethod
-    def of(cls, X: Matrix) -> "Scale":
-        low, high = X.min(axis=0), X.max(axis=0)
-        if sparse.issparse(X):
-            low, high = low.toarray().ravel(), high.toarray().ravel()
-        return cls(low.astype(np.float64), high.astype(np.float64) - low)
+    def of(cls, *parts: Matrix) -> "Scale":
+        """The range over the cells of all `parts`."""
+        ends = np.concatenate([dense_columns(end) for X in parts for end in _ends(X)])
+        return cls(ends.min(axis=0), np.ptp(ends, axis=0))
 
     def __getitem__(self, genes: np.ndarray) -> "Scale":
         return Scale(self.low[genes], self.span[genes])
@@ -42,3 +41,8 @@ class Scale:
         scaled.data /= self.divisor[scaled.indices]
         scaled.sort_indices()
         return scaled
+
+
+def _ends(X: Matrix) -> tuple[Matrix, Matrix]:
+    X = X.tocsc() if sparse.issparse(X) else X
+    return X.min(axis=0).reshape(1, -1), X.max(axis=0).reshape(1, -1)

@@ -1,4 +1,4 @@
-"""The five classifiers, each scaled and fitted on training cells only."""
+"""The five classifiers, with their scaling."""
 
 from collections.abc import Sequence
 
@@ -42,11 +42,22 @@ def classifiers_for(names: Sequence[str] | str, n_genes: int, n_cells: int) -> l
     return [name for name in CLASSIFIERS if name in names or name == HEADLINE]
 
 
-def predict(name: str, known: Matrix, train: Cells, unknown: Matrix, seed: int) -> np.ndarray:
-    """The classes of `unknown`, learnt from `known`, which are the features of `train`."""
+def predict(
+    name: str,
+    known: Matrix,
+    train: Cells,
+    unknown: Matrix,
+    seed: int,
+    *,
+    scale_on_all: bool = False,
+) -> np.ndarray:
+    """The classes of `unknown`, learnt from `known`, which are the features of `train`.
+
+    Only the `published` protocol scales on all cells, as the papers do.
+    """
     if known.shape[1] <= MANY_GENES or (name != "logistic" and known.shape[0] <= MANY_CELLS):
         known, unknown = dense_columns(known), dense_columns(unknown)
-    scale = Scale.of(known)
+    scale = Scale.of(known, unknown) if scale_on_all else Scale.of(known)
     known, unknown = scale.apply(known), scale.apply(unknown)
     if name == "knn":
         sizes = np.array([known.shape[1]])

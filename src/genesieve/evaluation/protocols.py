@@ -17,7 +17,7 @@ Key = TypeVar("Key")
 GenesByFold = Mapping[int, np.ndarray]
 Features = Callable[[int, Cells, Cells], tuple[Matrix, Matrix]]  # of a fold's train and test cells
 
-CURVE_SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 60, 80, 100, 150, 200)
+CURVE_SIZES = (1, 2, 3, 5, 10, 15, 20, 30, 40, 60, 100, 200, 300)
 THINNED_TO = 0.3
 
 
@@ -49,18 +49,22 @@ def held_out(
 
 
 def by_classifier(
-    split: Split, features: Features, classifiers: Sequence[str]
+    split: Split, features: Features, classifiers: Sequence[str], protocol: str
 ) -> dict[str, np.ndarray]:
     def work(fold: int, train: Cells, test: Cells) -> dict[str, np.ndarray]:
         known, unknown = features(fold, train, test)
-        return {name: predict(name, known, train, unknown, split.seed) for name in classifiers}
+        on_all = protocol == "published"
+        return {
+            name: predict(name, known, train, unknown, split.seed, scale_on_all=on_all)
+            for name in classifiers
+        }
 
     return held_out(split, work, "classifiers")
 
 
 def by_size(split: Split, genes: GenesByFold, most: int) -> dict[int, np.ndarray]:
     """The headline classifier on each list's first genes. A shorter list gives all it has."""
-    sizes = [size for size in CURVE_SIZES if size < most] + [most] * (most <= CURVE_SIZES[-1])
+    sizes = [size for size in CURVE_SIZES if size < most] + [most]
 
     def work(fold: int, train: Cells, test: Cells) -> dict[int, np.ndarray]:
         first = genes[fold][: sizes[-1]]

@@ -4,16 +4,16 @@ Each class starts on a new word, so AND and popcount give a cell's neighbours pe
 A row with few neighbours left becomes a list of them, in the same memory.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 
 from genesieve.neighbourhoods.columns import Columns, fill_column, fill_order
+from genesieve.neighbourhoods.popcount import LANES, common_bits, popcount, prefetch
 from genesieve.neighbourhoods.tally import add_to_tally
 
-_ONE = np.uint64(1)
+_ONE, _LOOK_AHEAD = np.uint64(1), np.uint64(3)
 
 
 class Layout(NamedTuple):
@@ -43,7 +43,7 @@ def lay_out(class_sizes: np.ndarray) -> Layout:
 def everyone(layout: Layout) -> Relation:
     """The relation of no genes, whose cells all share one row."""
     n_cells = len(layout.bit_of_cell)
-    words = np.zeros(layout.word_starts[-1], dtype=np.uint64)
+    words = np.zeros(int(layout.word_starts[-1]) + LANES, dtype=np.uint64)
     np.bitwise_or.at(words, layout.bit_of_cell // 64, _ONE << (layout.bit_of_cell % 64))
     counts = np.tile(layout.class_sizes.astype(np.uint32), (n_cells, 1))
     return Relation(words, np.zeros(n_cells, np.uint64), counts, np.full(n_cells, n_cells))
@@ -57,7 +57,7 @@ def row_words(relation: Relation, layout: Layout) -> np.ndarray:
 def packed(relation: Relation, layout: Layout) -> Relation:
     """A copy in which each row has memory of its own, and no more than it needs."""
     lengths = row_words(relation, layout).astype(np.uint64)
-    words = np.empty(lengths.sum(), dtype=np.uint64)
+    words = np.empty(int(lengths.sum()) + LANES, dtype=np.uint64)
     starts = np.cumsum(lengths) - lengths
     _copy_rows(relation.words, relation.starts, lengths, words, starts)
     return Relation(words, starts, relation.counts.copy(), relation.sizes.copy())
@@ -71,11 +71,6 @@ def _copy_rows(
         source, target = old_starts[row], at[row]
         for word in range(lengths[row]):
             new[target + word] = old[source + word]
-
-
-@intrinsic
-def _popcount(typing_context: Any, word: Any) -> Any:
-    return types.uint64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
 
 
 @njit(cache=True, nogil=True)
@@ -159,10 +154,15 @@ def _narrow_bits(
     """Walk the cells in sorted order, with a sliding window of those within reach."""
     words, starts, before, sizes = relation
     class_sizes, word_starts, bit_of_cell, longest_list = layout
-    window = np.zeros(word_starts[-1], np.uint64)
+    window = np.zeros(int(word_starts[-1]) + LANES, np.uint64)
     n_cells, low, high = np.uint64(len(column)), np.uint64(0), np.uint64(0)
     for position in range(n_cells):
         cell = order[position]
+        # Sorted order jumps between rows, which the processor cannot foresee.
+        upcoming = order[min(position + _LOOK_AHEAD, n_cells - _ONE)]
+        if has_bits[upcoming]:
+            for word in range(0, word_starts[-1], LANES):
+                prefetch(words, starts[upcoming] + np.uint64(word))
         if not has_bits[cell]:
             continue
         while high < n_cells and column[order[high]] - column[cell] <= reach:
@@ -177,8 +177,9 @@ def _narrow_bits(
         for label in range(len(class_sizes)):
             count = np.uint64(0)
             if before[cell, label]:
-                for word in range(word_starts[label], word_starts[label + 1]):
-                    count += _popcount(words[start + word] & window[word])
+                count = common_bits(
+                    words, start, window, word_starts[label], word_starts[label + 1]
+                )
             counts[cell, label] = count
             size += count
         if keep:
@@ -198,7 +199,7 @@ def _bits_to_list(row: np.ndarray, class_sizes: np.ndarray, word_starts: np.ndar
         for index in range(word_starts[label], word_starts[label + 1]):
             word = bits[index]
             while word:
-                row[written] = first + _popcount(~word & (word - _ONE))
+                row[written] = first + popcount(~word & (word - _ONE))
                 written += 1
                 word &= word - _ONE
             first += np.uint64(64)

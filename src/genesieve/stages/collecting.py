@@ -10,6 +10,7 @@ import pandas as pd
 
 import genesieve
 from genesieve.io.backed import detected_genes, open_h5ad, write_subset
+from genesieve.io.fields import storable
 from genesieve.selectors.table import METHODS, settings_for
 from genesieve.stages.job import Job, load_parts
 from genesieve.stages.tables import join_parts, write_table
@@ -65,9 +66,9 @@ def collect(job: Job, **settings: Any) -> None:
 
 
 def _suffix(part: str, taken: list[str]) -> str:
-    suffix = part and "_" + part.replace("/", "_")
+    suffix = part and "_" + storable(part)
     return f"{suffix}_{len(taken)}" if suffix in taken else suffix
 
 
 def _without_slashes(table: pd.DataFrame) -> pd.DataFrame:
-    return table.rename(columns=lambda key: key.replace("/", "_"))
+    return table.rename(columns=storable)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from genesieve.core.cells import SMALLEST_CLASS, without_small_classes
 from genesieve.errors import InputError, did_you_mean, listing
-from genesieve.io.labels import as_classes, find_field
+from genesieve.io.fields import as_classes, as_text, find_field
 
 MOST_CLASSES = 1000
 _IDENTIFIER = r"s?(id|ids|name|no|nr|num|number|code|label|identifier|uuid)?"
@@ -140,5 +140,4 @@ def cells_where(obs: pd.DataFrame, where: Mapping[str, Any] | None) -> np.ndarra
 
 
 def _comparable(value: object) -> str:
-    whole = isinstance(value, float | np.floating) and value.is_integer()
-    return str(int(value) if whole else value).strip().casefold()  # type: ignore[call-overload]
+    return as_text(value).casefold()

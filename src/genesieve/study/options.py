@@ -10,7 +10,7 @@ from genesieve.core.cells import SMALLEST_CLASS
 from genesieve.core.matrix import Matrix
 from genesieve.core.normalizing import Normalization, choose_normalization
 from genesieve.errors import InputError, did_you_mean, listing
-from genesieve.io.labels import as_classes, find_field
+from genesieve.io.fields import as_classes, find_field, storable
 from genesieve.selectors.constraints import Constraints
 from genesieve.selectors.settings import check_settings
 from genesieve.selectors.table import MAX_CELLS
@@ -131,5 +131,4 @@ def params_of(study: Study, options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def key_of(options: Mapping[str, Any], default: str) -> str:
-    """HDF5 reads `/` as a folder, so it cannot be in a key."""
-    return (options.get("key_added") or default).replace("/", "_")
+    return storable(options.get("key_added") or default)

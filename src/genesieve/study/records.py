@@ -32,7 +32,7 @@ class GeneList:
 
     def record(self, params: Mapping[str, Any]) -> dict[str, Any]:
         return {
-            "params": storable(params),
+            "params": storable_params(params),
             "genes": self.table["gene"].to_numpy(),
             "symbols": self.table["symbol"].to_numpy(),
             "measure": self.table["measure"].to_numpy(),
@@ -138,7 +138,7 @@ def summary(study: Study) -> dict[str, Any]:
     }
 
 
-def storable(params: Mapping[str, Any]) -> dict[str, Any]:
+def storable_params(params: Mapping[str, Any]) -> dict[str, Any]:
     """Settings without None, and without users' text as keys, which HDF5 would split at `/`."""
     stored: dict[str, Any] = {}
     for key, value in params.items():

@@ -21,6 +21,7 @@ from genesieve.study.tables import Tables, combine, labelled
 
 Classifiers = Sequence[str] | str
 
+LONGEST_CURVE = 60  # genes, for lists that are not panels
 OPTIMISTIC = "optimistic: the genes were chosen with the test cells' labels"
 
 
@@ -42,12 +43,11 @@ def score_selector(
     widest = max(len(final.genes), *map(len, by_fold.values()))
     names = classifiers_for(classifiers, widest, len(study.cells))
     parts = [
-        _score_genes(study, "nested", by_fold, len(final.genes), names, assay=method == "panel")
+        _score_genes(study, "nested", by_fold, len(final.genes), names, is_panel=method == "panel")
     ]
     if published:
         features = protocols.gene_features(dict.fromkeys(by_fold, final.genes))
-        predicted = protocols.by_classifier(study.split, features, names)
-        parts.append(_tables(study, "published", predicted, len(final.genes), OPTIMISTIC))
+        parts.append(_tables(study, "published", features, names, len(final.genes), OPTIMISTIC))
     rows = [
         (fold, rank, study.genes.names[gene], study.genes.symbols[gene])
         for fold, genes in by_fold.items()
@@ -69,7 +69,7 @@ def score_given(study: Study, name: str, given: GeneList, classifiers: Classifie
     """A list from elsewhere, which is the same in every fold."""
     names = classifiers_for(classifiers, len(given.genes), len(study.cells))
     by_fold = dict.fromkeys(study.split.trainable, given.genes)
-    tables = _score_genes(study, "given", by_fold, len(given.genes), names, assay=True)
+    tables = _score_genes(study, "given", by_fold, len(given.genes), names, is_panel=True)
     return labelled(tables | {"genes": given.table}, "method", name)
 
 
@@ -81,7 +81,7 @@ def score_baseline(
     *,
     published: bool,
 ) -> Tables:
-    """All genes, or an embedding of them. No label chooses anything, so both protocols agree."""
+    """All genes, or an embedding of them."""
     scale = Scale.of(study.cells.values())
     genes = np.flatnonzero(((scale.span > 0) | (scale.low != 0)) & ~study.genes.spike_ins)
     entry, n_features, note = METHODS[method], len(genes), ""
@@ -91,9 +91,8 @@ def score_baseline(
         features = embedding(study.cells, genes, study.seed, **settings)
         n_features, note = settings["n_components"], f"an embedding: {entry.title}"
     names = classifiers_for(classifiers, n_features, len(study.cells))
-    predicted = protocols.by_classifier(study.split, features, names)
     parts = [
-        _tables(study, protocol, predicted, len(genes), note)
+        _tables(study, protocol, features, names, len(genes), note)
         for protocol in ["nested", "published"][: 1 + published]
     ]
     return labelled(combine(parts), "method", method)
@@ -135,15 +134,15 @@ def _score_genes(
     n_genes: int,
     classifiers: Sequence[str],
     *,
-    assay: bool,
+    is_panel: bool,
 ) -> Tables:
     split = study.split
-    predicted = protocols.by_classifier(split, protocols.gene_features(by_fold), classifiers)
-    tables = _tables(study, protocol, predicted, n_genes, "")
+    tables = _tables(study, protocol, protocols.gene_features(by_fold), classifiers, n_genes, "")
     tables["scores"]["n_genes_in_folds"] = np.mean([len(genes) for genes in by_fold.values()])
-    longest = max(map(len, by_fold.values()))
+    longest = max(n_genes, *map(len, by_fold.values()))
+    longest = longest if is_panel else min(longest, LONGEST_CURVE)
     tables["curve"] = _score_each(study, "n_genes", protocols.by_size(split, by_fold, longest))
-    if assay and study.normalization.counts:
+    if is_panel and study.normalization.counts:
         tables["assay"] = _score_each(study, "counts_kept", protocols.by_assay(split, by_fold))
     return tables
 
@@ -156,8 +155,14 @@ def _score_each(study: Study, key: str, predictions: Mapping[Any, np.ndarray]) -
 
 
 def _tables(
-    study: Study, protocol: str, predictions: Mapping[str, np.ndarray], n_genes: int, note: str
+    study: Study,
+    protocol: str,
+    features: protocols.Features,
+    classifiers: Sequence[str],
+    n_genes: int,
+    note: str,
 ) -> Tables:
+    predictions = protocols.by_classifier(study.split, features, classifiers, protocol)
     scores = _score_each(study, "classifier", predictions)
     scores.insert(1, "n_genes", n_genes)
     scores = scores.assign(

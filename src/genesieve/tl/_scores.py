@@ -17,7 +17,7 @@ from genesieve.selectors.table import DEFAULT_METHODS, DEFAULTS, METHODS, settin
 from genesieve.study import options as shared
 from genesieve.study import scoring
 from genesieve.study.genes import Names
-from genesieve.study.records import choose, storable, summary
+from genesieve.study.records import choose, storable_params, summary
 from genesieve.study.study import N_FOLDS, Study
 from genesieve.study.tables import Tables, combine
 
@@ -160,6 +160,6 @@ def _write(
     adata: AnnData, study: Study, tables: Tables, key: str, options: Mapping[str, Any]
 ) -> pd.DataFrame:
     if options.get("inplace", True):
-        params = storable(shared.params_of(study, options))
+        params = storable_params(shared.params_of(study, options))
         adata.uns[shared.key_of(options, key)] = {"params": params} | summary(study) | tables
     return tables["scores"].copy()
