@@ -20,6 +20,7 @@ _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"BZh9": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
+_DAMAGE: tuple[Any, ...] = OSError, EOFError, isal_zlib.error, lzma.LZMAError
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!doctype|!--|html|head|body|title|h1)", re.I)
 
 
@@ -37,7 +38,7 @@ class _Guarded(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             size = self.stream.readinto(buffer)
-        except (OSError, EOFError, isal_zlib.error, lzma.LZMAError) as error:
+        except _DAMAGE as error:
             raise DamagedFile(
                 f"{self.name} is damaged or cut short ({error}). Get a new copy."
             ) from error

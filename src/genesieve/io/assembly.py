@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from os.path import commonprefix
 
 import numpy as np
 import pandas as pd
@@ -69,11 +68,13 @@ def _with_samples(parts: Iterable[Part], plan: Plan, settings: Settings) -> Iter
 
 
 def _several_files(first: Part, second: Part) -> Doubt:
-    shared = len(commonprefix([first.file, second.file]))
-    start = max(first.file.rfind(mark, 0, shared) for mark in "._-")
+    names = [first.file, second.file]
+    telling = [
+        [w for w in File(a).words if w not in File(b).words] for a, b in (names, names[::-1])
+    ]
     return Doubt(
         f"{first.sample} has two files of values, {first.file} and {second.file}.",
-        (f'files: ["*{part.file[max(start, 0) :]}"]' for part in (first, second)),
+        (f'files: ["GSM*{"*".join(words)}*"]' for words in telling if words),
     )
 
 

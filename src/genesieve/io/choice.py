@@ -6,11 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from itertools import compress
-from os.path import commonprefix
 from typing import Any
 
 from ..errors import InputError, listing
-from .filenames import FORMATS, File, Unit
+from .filenames import FORMATS, File, Unit, common_ending
 from .settings import as_list, selected
 
 R_ADVICE = (
@@ -90,7 +89,7 @@ def choose(
     choice.drop(lambda file: file.format == "other", "not expression values")
     choice.drop(lambda file: file.format == "R", "an R object")
     if not named:
-        _drop_side_files(choice, organisms)
+        _drop_side_files(choice, organisms, local)
         _drop_versions(choice)
         _choose_level(choice, samples)
         _check_parts(choice, organisms, local)
@@ -147,9 +146,10 @@ def _attach_lists(files: list[File], named: set[File]) -> set[File]:
     return claimed
 
 
-def _drop_side_files(choice: Choice, organisms: Collection[str]) -> None:
+def _drop_side_files(choice: Choice, organisms: Collection[str], local: bool) -> None:
     choice.drop(lambda file: file.is_other_assay, "another assay")
-    choice.drop(lambda file: file.is_descriptive and not file.sample, "not expression values")
+    if not local:  # a local file costs nothing to try, if there is no better one
+        choice.drop(lambda file: file.is_descriptive and not file.sample, "not expression values")
     choice.keep_best(lambda f: f.sample, lambda f: f.is_descriptive, "not expression values")
     if all(file.is_descriptive for file in choice.files if file.sample):
         choice.keep_best(lambda _: None, lambda f: f.is_descriptive, "not expression values")
@@ -191,10 +191,14 @@ def _drop_versions(choice: Choice) -> None:
         lambda file: (
             not file.sample
             and file.unit > Unit.UNSTATED
-            and any(subject <= set(file.subject) for subject in counts)
+            and any(_is_version(set(file.subject), subject) for subject in counts)
         ),
         reason,
     )
+
+
+def _is_version(normalised: set[str], counts: set[str]) -> bool:
+    return counts <= normalised or all(map(_REVISION.fullmatch, normalised))
 
 
 def _choose_level(choice: Choice, samples: Collection[str]) -> None:
@@ -221,7 +225,8 @@ def _check_parts(choice: Choice, organisms: Collection[str], local: bool) -> Non
     if len(files) < 2:
         return
     by_species = choice.groups(lambda file: file.species)
-    if len(by_species) > 1 and not organisms:
+    named = [group for group in by_species if group[0].species or not local]
+    if len(named) > 1 and not organisms:
         raise Doubt("The files seem to hold different species.", _group_lines(by_species))
     by_unit = choice.groups(lambda file: max(file.unit, Unit.UNSTATED))
     if len(by_unit) > 1:
@@ -241,7 +246,7 @@ def _check_parts(choice: Choice, organisms: Collection[str], local: bool) -> Non
 def _group_lines(groups: list[list[File]]) -> Iterable[str]:
     """A line for each group: a pattern where its files share an ending that no other has."""
     for group in groups:
-        ending = commonprefix([file.name[::-1] for file in group])[::-1]
+        ending = common_ending([file.name for file in group])
         others = (file for other in groups if other is not group for file in other)
         unique = len(group) > 3 and not any(file.name.endswith(ending) for file in others)
         yield f'files: ["*{ending}"]' if unique else files_line(group)

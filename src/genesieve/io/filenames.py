@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 _PACKING = re.compile(r"(\.(gz|gzip|bz2|xz))+$", re.I)
@@ -49,6 +50,7 @@ _FILLER = re.compile(
 _STOCK_ENDING = re.compile(
     r"[._-]?(matrix|(filtered|raw)_(feature|gene)_bc_matri(x|ces)(_h5)?|^outs|ReadsPerGene\.out)$"
 )
+_CELL_RANGER_RESULTS = re.compile(r"\banalysis/(pca|tsne|umap|clustering|diffexp)|\bspatial$")
 _SPECIES = {
     "Homo sapiens": r"human\d*|hg19|hg38|grch3[78]",
     "Mus musculus": r"mouse\d*|murine|mm(9|10|39)|grcm3[89]",
@@ -56,14 +58,14 @@ _SPECIES = {
     "Danio rerio": r"zebrafish\d*",
 }
 _OTHER_ASSAY = re.compile(
-    r"\b((sc|sn|sci|omni)?atac(seq)?|chip ?seq|peaks?(matrix)?|\w*windowmatrix|fragments|adts?|htos?"
-    r"|hashtags?|copynumber|cnv|methylation|vdj|contigs?|clonotypes?|junctions?|sj|spikes?"
-    r"|molecule info)\b"
+    r"\b((sc|sn|sci|omni)?atac(seq)?|chip ?seq|peaks?(matrix)?|\w*windowmatrix|fragments|adts?"
+    r"|htos?|hashtags?|copynumber|cnv|methylation|vdj|contigs?|clonotypes?|junctions?|sj"
+    r"|spikes?|molecule info|indextable)\b"
 )
 _DESCRIPTIVE = re.compile(
-    r"\b(readme|meta(data)?|annot(ations?)?|anno|info(rmation)?|labels?|clusters?|clustering|tsne"
+    r"\b(readme|notes|meta(data|cells)?|annot(ations?)?|anno|info(rmation)?|labels?|clusters?|clustering|tsne"
     r"|umap|pca|coord(inate)?s|pheno(type|data)?|[cp](ol)?data|design|samples|sample ?sheet"
-    r"|cell ?types?|barcodes|features|ind(ex|[ie]ces)(table)?|filelist|srr|md5(sums?)?|metrics"
+    r"|cell ?types?|barcodes|features|ind(ex|[ie]ces)|filelist|srr|md5(sums?)?|metrics"
     r"|summary|pvalues?|deseq2?|degs?|diff(erential)?|fold ?change|markers|positions|facs)\b"
 )
 
@@ -72,6 +74,11 @@ def words(text: str) -> list[str]:
     """The lower-case words of a name: `readCounts_v2` has read, counts and v2."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2}|counts)", " ", text)
     return re.findall(r"[^\W_]+\+*", spaced.lower())
+
+
+def common_ending(names: list[str]) -> str:
+    columns = zip(*(name[::-1] for name in names), strict=False)
+    return "".join(same[0] for same in takewhile(lambda c: len(set(c)) == 1, columns))[::-1]
 
 
 def unit_of(names: list[str]) -> Unit:
@@ -96,7 +103,7 @@ class File:
         accessions = re.findall(r"(?:^|/)(GSM\d+)", self.name)
         self.sample = self.sample or (accessions[-1] if accessions else None)
         place = PurePosixPath(_PACKING.sub("", self.name))
-        self.folder, self.base = str(place.parent), place.name
+        self.folder, self.base, self.ending = str(place.parent), place.name, place.suffix
         self.format = _FORMAT_OF.get(place.suffix[1:].lower(), "")
         self.stem = place.stem if self.format else place.name
         self.format = self.format or "text"
@@ -141,6 +148,8 @@ class File:
     @property
     def is_descriptive(self) -> bool:
         """Whether it seems to describe cells or results, not to hold expression."""
+        if _CELL_RANGER_RESULTS.search(self.folder):
+            return True
         found = _DESCRIPTIVE.search(" ".join(self.words))
         states_unit = unit_of([word for word in self.words if word != "raw"]) != Unit.UNSTATED
         # "counts_all_samples" holds counts, but "meta_raw_counts" describes them.

@@ -35,7 +35,8 @@ class GeneUnion:
         return self._last[1]
 
     def _register(self, var: pd.DataFrame) -> GeneList:
-        names = var.index.where(var.index != "", "unnamed")
+        # A row without a name is no gene, and goes the way of summary rows.
+        names = var.index.where(var.index != "", "__unnamed")
         if not names.is_unique:
             self.repeated |= dict.fromkeys(names[names.duplicated()])
             names = make_index_unique(names)

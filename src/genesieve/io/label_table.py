@@ -5,7 +5,7 @@ import io
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -22,23 +22,22 @@ _NAME_FIELDS = ("barcode", "sample", "title", "file")
 _TRIAL_ROWS = 1000
 
 
-def read_label_table(path: Path, sheet: str | None = None) -> pd.DataFrame:
-    """A delimited file or a workbook, all as text, without titles, comments and empty rows."""
+def read_label_table(
+    path: Path, sheet: str | None = None, cells: Container[str] = ()
+) -> pd.DataFrame:
+    """A delimited file or a workbook, all as text, without titles, comments and empty rows.
+
+    `cells` are names by which a first row that is not a header can be told.
+    """
     with open_text(path, sheet) as stream:
         text = stream.read()
     try:
         separator = max(SEPARATORS, key=lambda mark: _regularity(_rows(text[:20_000], mark)))
-        rows = _rows(text, separator)
+        header, body = _header_and_body(_rows(text, separator), cells)
     except csv.Error as error:
         raise InputError(f"{path.name} is not a table of labels ({error}).") from error
-    filled = [row for row in rows if sum(map(bool, row)) > 1 or (len(row) > 1 and not row[0])]
-    if len(filled) < 2:
-        raise InputError(f"{path.name} needs a header, a column of cell names and one of labels.")
-    usual = Counter(sum(map(bool, row)) for row in filled).most_common(1)[0][0]
-    start = next(i for i, row in enumerate(filled) if sum(map(bool, row)) >= usual - 1)
-    header, body = filled[start], [row for row in filled[start + 1 :] if row != filled[start]]
-    if body and all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body):
-        header = ["", *header]  # R leaves out the heading of the row names
+    if not body:
+        raise InputError(f"{path.name} needs a column of cell names and one of labels.")
     for row in body:
         if any(row[len(header) :]):
             raise InputError(
@@ -55,15 +54,33 @@ def read_label_table(path: Path, sheet: str | None = None) -> pd.DataFrame:
 
 def _rows(text: str, separator: str) -> list[list[str]]:
     lines = [line for line in io.StringIO(text) if line.strip()]
-    # A header may be written as a comment, as in "#cell,type".
-    lines = [
-        line.removeprefix("#")
-        for line in lines
-        if not is_comment(line)
-        or (line is lines[0] and re.match(rf"#\w+[{separator}]\S", line) and separator != " ")
-    ]
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
+    if lines and re.match(r"#\w+[\t,;]\S", lines[0]):  # a header written as "#cell,type"
+        lines[0] = lines[0][1:]
+    uncommented = (line for line in lines if not is_comment(line))
+    rows = csv.reader(uncommented, delimiter=separator, skipinitialspace=separator != "\t")
     return [[field.strip() for field in row] for row in rows]
+
+
+def _header_and_body(
+    rows: list[list[str]], cells: Container[str]
+) -> tuple[list[str], list[list[str]]]:
+    filled = [i for i, row in enumerate(rows) if any(row[1:])]
+    if not filled:
+        return [], []
+    sizes = {i: sum(map(bool, rows[i])) for i in filled[:100]}
+    usual = Counter(sizes.values()).most_common(1)[0][0]
+    start = next(i for i, size in sizes.items() if size >= usual - 1)
+    header = rows[start]
+    body = [rows[i] for i in filled if i > start and rows[i] != header]
+    repeats = re.search(rf"\d|{BARCODE.pattern}", header[0]) and any(
+        r[1] == header[1] for r in body
+    )
+    if repeats or any(name in cells for name in header[:2]):
+        above = rows[0] if start and len(rows[0]) == 1 == len(header) - 1 else []
+        return (["", *above] if above else [""] * len(header)), [header, *body]
+    if body and all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body):
+        header = ["", *header]  # R leaves out the heading of the row names
+    return header, body
 
 
 def _regularity(rows: list[list[str]]) -> int:
@@ -149,9 +166,10 @@ def join_table(
         if best[0] == len(obs) or (match is best and match[2].isin(match[1].dropna()).all()):
             break
     if best is None:
+        first_row = listing(table.iloc[:1].to_numpy().ravel(), 6)
         raise InputError(
             f"No column of the label table names the cells. Cells are called "
-            f"{listing(obs.index[:3])}; the table begins {listing(table.iloc[:1].to_numpy().ravel(), 6)}. "
+            f"{listing(obs.index[:3])}; the table begins {first_row}. "
             "If it describes donors or samples, set the label's `by` to that field."
         )
     count, names, keys, column = best

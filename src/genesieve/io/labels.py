@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -49,13 +49,13 @@ class Label:
             ) from None
         return cls(**given)
 
-    def read_table(self, path: str | Path | None) -> pd.DataFrame:
+    def read_table(self, path: str | Path | None, cells: Container[str] = ()) -> pd.DataFrame:
         if path is None:
             raise InputError(
                 f"The label's table {self.table} is not in this folder. Give its path, or read "
                 "the series that it belongs to."
             )
-        return read_label_table(Path(path), self.sheet)
+        return read_label_table(Path(path), self.sheet, cells)
 
 
 def series_table(label: Any) -> str | None:
@@ -76,7 +76,8 @@ def label_cells(
     """`obs` with the columns of the label's table, and each cell's class or NaN."""
     spec, choices = Label.of(label), None
     if spec.table:
-        obs, added = join_table(obs, spec.read_table(table_path or local_table(label)), spec.by)
+        table = spec.read_table(table_path or local_table(label), obs.index)
+        obs, added = join_table(obs, table, spec.by)
         choices = None if spec.field or spec.pattern else obs[added]
     name = label_field(obs if choices is None else choices, spec)
     values = recode(obs[name] if name in obs else obs.index.to_series(name=name))

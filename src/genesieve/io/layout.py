@@ -1,9 +1,10 @@
 """Working out, from a table's first lines, where its names and values are."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, takewhile
+from itertools import takewhile
 from typing import TextIO
 
 import numpy as np
@@ -142,15 +143,20 @@ def _is_corner(name: str) -> bool:
 def _first_data_line(rows: dict[int, list[str]], kinds: str) -> int:
     numeric = [column for column, kind in enumerate(kinds) if kind == "n"][: 2 * _EDGE]
     text = [column for column, kind in enumerate(kinds) if kind == "t"]
-    candidates = []
+    candidates: list[int] = []
+    below_header = False
     for number, row in rows.items():
-        if not numeric or len(row) <= numeric[-1]:
-            continue
-        cells = [row[column] for column in numeric if row[column]]
-        names = [row[column] for column in text if column < len(row) and row[column]]
-        if 2 * sum(is_number(cell) or is_missing(cell) for cell in cells) <= len(cells):
-            candidates = [] if cells else candidates
-        elif names and not _is_numbered_header(row, names[0], cells, kinds):
+        cells = [row[column] for column in numeric if column < len(row) and row[column]]
+        name = next((row[column] for column in text if column < len(row) and row[column]), "")
+        if not cells or (
+            len(row) <= numeric[-1] and not below_header and len(row) < len(kinds) - 1
+        ):
+            continue  # a title
+        mostly_numbers = 2 * sum(is_number(c) or is_missing(c) for c in cells) > len(cells)
+        is_gene = len(row) == len(kinds) and vocab.GENE_NAME.fullmatch(name)
+        if not (mostly_numbers or is_gene):
+            candidates, below_header = [], len(row) >= numeric[-1]
+        elif name and not _is_numbered_header(row, name, cells, kinds):
             candidates.append(number)
             if row[0]:  # without a first field, it may be a fact about cells above more headers
                 break
@@ -160,9 +166,9 @@ def _first_data_line(rows: dict[int, list[str]], kinds: str) -> int:
 
 
 def _is_numbered_header(row: list[str], name: str, cells: list[str], kinds: str) -> bool:
-    if len(set(cells)) < len(cells):
+    if len(set(cells)) < len(cells) or fold(name) in ("x", "no"):
         return False
-    return len(row) == len(kinds) - 1 or (_is_corner(name) and fold(name) not in ("x", "no"))
+    return _is_corner(name) or (len(row) == len(kinds) - 1 and is_number(name))
 
 
 def _trimmed(row: list[str]) -> list[str]:
@@ -189,37 +195,26 @@ def _header_rows(above: list[list[str]], kinds: str, width: int) -> list[list[st
 def _value_columns(header: list[str], kinds: str, settings: Settings) -> list[int]:
     names = [fold(name) for name in header]
     marks = list(kinds)
-    for name in [*as_list(settings.annotation_columns), *as_list(settings.gene_column)]:
-        if fold(name) in names:
-            marks[names.index(fold(name))] = "t"
-        else:
-            raise InputError(f"It has no column {name!r}, only {listing(header)}.")
-    edges = [range(len(header))[:_EDGE], range(len(header))[: -_EDGE - 1 : -1]]
-    for column in {*edges[0], *edges[1]}:
-        if vocab.STATISTIC.search(" ".join(words(header[column]))):
+    placed = any(re.match("chr|seqname|strand|.*length", name) for name in names[:_EDGE])
+    for column in {*range(len(header))[:_EDGE], *range(len(header))[-_EDGE:]}:
+        name = names[column]
+        if header[column] == "GC" or (name in ("start", "end", "stop") and not placed):
+            continue  # a gene, and samples of a time course
+        if name == "id" or vocab.GENE_FACT.fullmatch(name) or vocab.GENE_HEADER.fullmatch(name):
             marks[column] = "t"
-    # Only at the sides, since GC is also a gene and End could be a sample.
-    for edge in edges:
-        for column in edge:
-            if marks[column] == "n" and not _is_annotation(names[column]):
-                break
-            if marks[column] == "n" or _is_annotation(names[column]):
-                marks[column] = "t"
-    runs = [
-        list(run) for text, run in groupby(range(len(marks)), lambda c: marks[c] == "t") if not text
-    ]
+        elif vocab.STATISTIC.search(" ".join(words(header[column]))) and marks[column] != "t":
+            marks[column] = "s"
+    for name in [*as_list(settings.annotation_columns), *as_list(settings.gene_column)]:
+        if fold(name) not in names:
+            raise InputError(f"It has no column {name!r}, only {listing(header)}.")
+        marks[names.index(fold(name))] = "s"
     if "n" not in marks:
         raise NoExpression(f"Its columns are not expression values: {listing(header, 24)}.")
-    start = max(runs, key=lambda run: sum(marks[column] == "n" for column in run))[0]
+    runs = re.finditer("[^t]+", "".join(marks))
+    start = max(runs, key=lambda run: run[0].count("n")).start()
     # Numbers amid the leading text are annotation, unless they are named as samples are.
     return [
         column
-        for run in runs
-        for column in run
-        if column >= start or (names[column][-1:].isdigit() and marks[column] == "n")
+        for column, mark in enumerate(marks)
+        if (mark in "ne" and column >= start) or (mark == "n" and names[column][-1:].isdigit())
     ]
-
-
-def _is_annotation(name: str) -> bool:
-    patterns = vocab.GENE_FACT, vocab.GENE_HEADER, vocab.CELL_FACT
-    return name == "id" or any(pattern.fullmatch(name) for pattern in patterns)

@@ -64,9 +64,9 @@ def _names_by_kind(series: Series) -> dict[str, list[tuple[str, str]]]:
             kinds["description"] += [(text, sample), (text.rpartition(": ")[2], sample)]
     for column, values in series.samples.items():
         # A field that names each sample, such as a library or well, and is not just a number.
-        if column not in ("sample", *kinds) and values.is_unique and values.notna().all():
-            if not any(re.fullmatch(r"[\d.]*", value) for value in values):
-                kinds[f"{column} "] = list(zip(values, values.index, strict=True))
+        names_each = column not in ("sample", *kinds) and values.nunique() == len(values)
+        if names_each and not any(re.fullmatch(r"[\d.]*", value) for value in values):
+            kinds[str(column)] = list(zip(values, values.index, strict=True))
     return kinds
 
 

@@ -1,6 +1,7 @@
 """The reader for a MatrixMarket file with its lists of genes and cells, as 10x writes them."""
 
 import re
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -20,9 +21,12 @@ _SHORTEST_ENTRY = len("1 1 1\n")
 
 
 def read_matrix_market(file: File, settings: Settings) -> Part:
-    shape = _declared_shape(file, settings)
+    shape, comments = _preamble(file, settings)
     gene_lists = {other.name: _rows(other, settings) for other in file.gene_lists}
     cell_lists = {other.name: _rows(other, settings) for other in file.cell_lists}
+    if comments[b"%%GENES"]:  # Drop-seq keeps both lists in the matrix's comments
+        gene_lists = {"its %%GENES": comments[b"%%GENES"]}
+        cell_lists = {"its %%CELL_BARCODES": comments[b"%%CELL_BARCODES"]}
     if not gene_lists or not cell_lists:
         lacking = "barcodes.tsv" if gene_lists else "features.tsv or genes.tsv"
         raise InputError(
@@ -34,9 +38,7 @@ def read_matrix_market(file: File, settings: Settings) -> Part:
             break
     else:
         lengths = ", ".join(f"{n} has {len(r):,}" for n, r in (gene_lists | cell_lists).items())
-        raise InputError(
-            f"The matrix is {shape[0]:,} by {shape[1]:,}, but its lists do not fit: {lengths} lines."
-        )
+        raise InputError(f"The matrix is {shape[0]:,} by {shape[1]:,}, but {lengths} lines.")
     with open_bytes(file.path, settings.max_unpacked_gb) as stream:
         try:
             entries = sparse.coo_matrix(mmread(stream))
@@ -60,15 +62,23 @@ def keep_gene_expression(part: Part, feature_types: np.ndarray) -> None:
         raise InputError(f"It holds {listing(others)} and no genes. Leave it out with `files`.")
 
 
-def _declared_shape(file: File, settings: Settings) -> tuple[int, int]:
+def _preamble(file: File, settings: Settings) -> tuple[tuple[int, int], dict[bytes, list]]:
+    """The matrix's shape, and the tab-separated fields of its comments under their first."""
+    sizes: list[bytes] = []
+    comments = defaultdict(list)
     with open_bytes(file.path, settings.max_unpacked_gb) as stream:
-        sizes = next((line for line in stream if line.strip() and line[:1] != b"%"), b"").split()
+        for line in stream:
+            if line.startswith(b"%"):
+                tag, *names = line.rstrip().split(b"\t")
+                comments[tag] += [[name.decode(errors="replace")] for name in names]
+            elif sizes := line.split():
+                break
     if len(sizes) not in (2, 3) or not all(size.isdigit() for size in sizes):
         raise InputError("The line that gives the matrix's size is missing.")
     rows, columns, *entries = map(int, sizes)
     size = (entries[0] if entries else rows * columns) * _SHORTEST_ENTRY
     check_unpacked(file.name, size, settings.max_unpacked_gb)
-    return rows, columns
+    return (rows, columns), comments
 
 
 def _rows(file: File, settings: Settings) -> list[list[str]]:

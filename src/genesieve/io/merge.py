@@ -35,7 +35,7 @@ def merge(parts: Iterable[Part], settings: Settings, left_out: dict[str, str]) -
     if not kept:
         reasons = "; ".join(f"{name} ({why})" for name, why in list(left_out.items())[:8])
         raise NoExpression(f"No cells are left to read. Left out: {reasons}.")
-    _check_alike(kept)
+    _check_alike(kept, settings)
     names = pd.Index(list(union.places), dtype=object)
     obs = _stack_obs(kept)
     matrix = _stack_values(kept, len(names))
@@ -97,23 +97,22 @@ def _stack_values(parts: list[Part], n_genes: int) -> sparse.csr_matrix:
     return matrices[0] if len(matrices) == 1 else sparse.vstack(matrices, format="csr")
 
 
-def _check_alike(parts: list[Part]) -> None:
+def _check_alike(parts: list[Part], settings: Settings) -> None:
     """Stop where joining would count cells twice or mix measures."""
     measures = {part.measure: part.file for part in parts if part.measure}
     if len(measures) > 1:
         found = ", ".join(f"{measure!r} in {file}" for measure, file in measures.items())
         raise Doubt(f"The files differ: {found}.", (f"count_column: {name}" for name in measures))
     columns = tuple(parts[0].obs.index[:9])
-    if (
-        len(parts) > 2
-        and 1 < len(columns) < 9
-        and not re.search(r"\d|[ACGT]{6}", " ".join(columns))
-    ):
-        if all(tuple(part.obs.index) == columns for part in parts):
-            raise Doubt(
-                "Every file has the same columns, which look like measures of one sample.",
-                (f"count_column: {name}" for name in columns),
-            )
+    unnumbered = 1 < len(columns) < 9 and not re.search(
+        r"\d|[ACGT]{6}", " ".join(map(str, columns))
+    )
+    in_doubt = settings.cells_in == "auto" and len(parts) > 2
+    if in_doubt and unnumbered and all(tuple(part.obs.index) == columns for part in parts):
+        raise Doubt(
+            "Every file has the same columns, which look like measures of one sample.",
+            [*(f"count_column: {name}" for name in columns), "cells_in: columns  # each is a cell"],
+        )
     seen: dict[tuple[str, float], Part] = {}
     for part in (part for part in parts if not part.accession and len(part.obs) > 1 and parts[1:]):
         totals = np.asarray(part.X.sum(axis=1)).ravel()

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable
 
 _GROUP = "[ '\u2019\u00a0\u202f]"
-_EXPONENT = r"([eE][-+]?\d+)?"
 _WITH_MARK = {
     mark: re.compile(
-        rf"[-+\u2212]?((\d+|[1-9]\d{{0,2}}(({_GROUP}|[{other}])\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
-        + _EXPONENT
+        rf"[-+\u2212]?((\d+([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+        rf"|[1-9]\d{{0,2}}(({_GROUP}|[{other}])\d{{3}})+([{mark}]\d*)?)"
     )
     for mark, other in (".,", ",.")
 }

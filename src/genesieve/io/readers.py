@@ -2,6 +2,7 @@
 
 import csv
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -37,13 +38,16 @@ READERS: dict[bytes, Callable[[File, Settings], Part]] = {
 def read_parts(choice: Choice, settings: Settings, depth: int = 0) -> Iterator[Part]:
     """Read the chosen files in order. Those that hold no expression join `choice.left_out`."""
     files = [file for file in choice.files if file.format != "archive"]
+    endings = Counter(file.ending for file in files)
     for batch in blocks(len(files), _FILES_AT_ONCE):
         results = parallel_map(lambda file: _read(file, settings), files[batch])
         for file, result in zip(files[batch], results, strict=True):
             if isinstance(result, Part):
                 yield result
-            elif file.sample or len(choice.files) == 1 or settings.files:
+            elif len(choice.files) == 1:
                 raise result
+            elif file.sample or endings[file.ending] > 2:  # one of a set, so a sample is broken
+                raise NoExpression(f'{result} To leave it out, set `files: ["!{file.name}"]`.')
             else:
                 choice.left_out[file.name] = "not expression values"
     for archive in (file for file in choice.files if file.format == "archive"):

@@ -7,7 +7,8 @@ import numpy as np
 
 # ERCC1 and ERCC6L2 are genes; the controls have five digits.
 _SPIKE_IN = re.compile(
-    r"(?:^g?|[\W_])ERCC[-_. ]?\d{5}(?!\d)|^SIRV\d+$|^(RNA[-_. ])?SPIKE[-_. ]?(IN)?[-_. ]?\d+$|^AFFX-",
+    r"(?:^g?|[\W_])ERCC[-_. ]?\d{5}(?!\d)|^SIRV\d+$"
+    r"|^(RNA[-_. ])?SPIKE[-_. ]?(IN)?[-_. ]?\d+$|^AFFX-",
     re.I,
 )
 

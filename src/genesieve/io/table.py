@@ -46,10 +46,14 @@ class _TextColumns:
         others = [i for i in self.filled if i not in self.headed(vocab.GENE_FACT)]
         ids = [i for i in others if _share(vocab.ENSEMBL_GENE, self.columns[i]) > 0.5]
         ranked = [*ids, *self.headed(vocab.GENE_HEADER), *self.wordy(others), *self.filled]
-        # Names for every row come first, so that no gene is lost for want of a symbol.
-        complete = [i for i in ranked if self.columns[i].count("NA") < 2 and all(self.columns[i])]
-        named = [i for i in complete if self.header[i] or i in self.wordy([i])]
-        return (ids or named or ranked)[0]
+        return (ids or [i for i in ranked if self._names_every_row(i)] or ranked)[0]
+
+    def _names_every_row(self, index: int) -> bool:
+        """Such a column comes first, so that no gene is lost for want of a symbol."""
+        names = self.columns[index]
+        is_row_number = not self.header[index] and not self.wordy([index])
+        complete = all(names) and names.count("NA") < 2
+        return complete and not is_row_number and 2 * len(set(names)) > len(names)
 
     @cached_property
     def genes(self) -> pd.DataFrame:

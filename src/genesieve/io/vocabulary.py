@@ -25,16 +25,17 @@ GENE_FACT = re.compile(
     r"(chr|chrom|chromosome|seqnames?|start|end|stop|strand|len|length|width|size|(bio)?type)"
     r"(name|position|pos|\(?k?bp\)?)?"
     r"|(percent|pct)?gc(content|percent|%)?|locus|coverage|description|classcode|nearestrefid|tssid"
-    r"|(row|grand|base)?(total|sum|mean|average|avg|median|sd|stdev|variance)s?|notes?|comments?"
-    r"|fpkm(conf(lo|hi)|status)|isopct|taxid|unigene"
+    r"|notes?|comments?|fpkm(conf(lo|hi)|status)|isopct|taxid|unigene"
 )
+# Columns computed from the values. Matched in `filenames.words`, joined by spaces.
 STATISTIC = re.compile(
     r"\b(log2? ?(fc|fold ?change)|fold ?change|lfc ?se|p ?val(ue)?|padj|q ?val(ue)?|fdr|stat$"
     r"|base ?mean|ave expr|d?psi|probability)\b"
+    r"|^(row |grand )?(total|sum|mean|average|avg|median|sd|stdev|variance)s?( counts?| reads)?$"
 )
 # Rows that counters and spreadsheets add. Each is matched whole, as written.
 SUMMARY_ROW = re.compile(
-    r"_*(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|__\w+"
+    r"_*(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|__\S+"
     r"|N_(unmapped|multimapping|noFeature|ambiguous)|Unassigned_\w+"
     r"|(grand[ _])?totals?([ _](counts?|reads))?:?|sum|mean|average",
     re.I,
