@@ -1,0 +1,86 @@
+"""scanpy's dot plot, of a gene list."""
+
+import numpy as np
+from anndata import AnnData
+from matplotlib.axes import Axes
+
+from genesieve.errors import InputError
+from genesieve.pl import _style as style
+from genesieve.pl._inputs import find_result, first_genes, rows
+from genesieve.pl.canvas import Save, finish, start
+from genesieve.pl.sample import MOST_GENES, gene_places, sample_values
+from genesieve.selectors.table import MAX_CELLS
+
+_LEGEND_WIDTH, _LEGEND_HEIGHT = 1.3, 2.1  # inches
+
+
+def dotplot(
+    adata: AnnData,
+    key: str | None = None,
+    groupby: str | None = None,
+    *,
+    n_genes: int = MOST_GENES,
+    layer: str | None = None,
+    max_cells: int | None = MAX_CELLS,
+    ax: Axes | None = None,
+    show: bool | None = None,
+    save: Save = None,
+) -> Axes | None:
+    """The first `n_genes` genes of a list by class, each beside the class where it is highest.
+
+    `key` names a selector's result or that of `gs.tl.score_panel`. `groupby` and `layer` are by
+    default those of that call. Above `max_cells` it draws a seeded sample of cells.
+    """
+    from genesieve.io.labels import as_classes, find_field
+    from genesieve.study.options import values_of
+
+    advice = "Run a selector, such as gs.pp.marker_panel, first."
+    key = find_result(adata, key, "table" if key is None else "genes", advice)
+    record = adata.uns[key]
+    params = record.get("params", record)
+    listed = record["table"] if "table" in record else rows(record["genes"], method=None)
+    table, label = first_genes(listed, n_genes)
+    genes = gene_places(adata.var, key, table)
+    if genes.empty:
+        raise InputError(f"None of the genes of .uns[{key!r}] is in this data.")
+    labels = as_classes(adata.obs[find_field(adata.obs, groupby or params["groupby"])])
+    folds = "genesieve_fold" + key.removeprefix(params.get("method", "evaluation"))
+    if groupby is None and folds in adata.obs:  # the workflow marks the cells that took part
+        labels = labels.where(adata.obs[folds].to_numpy() >= 0)
+    X = values_of(adata, layer or params.get("layer"))
+    sample = sample_values(X, labels, genes, max_cells, params.get("rng", 0))
+    return finish(draw_dots(sample, label, ax), "dotplot", show, save)
+
+
+def draw_dots(sample: AnnData, label: str, ax: Axes | None) -> Axes:
+    from scanpy.pl import DotPlot
+
+    classes = sample.obs["class"].cat
+    sample.obs["class"] = classes.rename_categories(style.as_text(classes.categories))
+    highest = sample.to_df().groupby(classes.codes).mean().to_numpy().argmax(axis=0)
+    order = np.argsort(highest, kind="stable")
+    step = 0.27 if max(sample.n_vars, len(classes.categories)) <= 30 else 0.19
+    width = max(step * (sample.n_vars + 1), 0.8) + _LEGEND_WIDTH + 0.35
+    height = step * (len(classes.categories) + 1)
+    ax = start(ax, width, max(height, _LEGEND_HEIGHT))
+    plot = DotPlot(sample, list(sample.var_names[order]), "class", standard_scale="var", ax=ax)
+    plot.style(cmap="Blues", dot_min=0, dot_max=1, largest_dot=(50 * step) ** 2, size_exponent=1)
+    plot.style(dot_edge_color=style.GREY, dot_edge_lw=0.3, grid=False)
+    plot.legend(
+        size_title="Cells above zero (%)",
+        colorbar_title="Mean, scaled by gene",
+        width=_LEGEND_WIDTH,
+    )
+    # Unlike `figsize`, this keeps the legend's size fixed beside a tall plot.
+    plot.min_figure_height, plot.DEFAULT_CATEGORY_HEIGHT = _LEGEND_HEIGHT, step
+    plot.DEFAULT_CATEGORY_WIDTH = (width - _LEGEND_WIDTH) / sample.n_vars
+    plot.make_figure()
+    axes = plot.get_axes()
+    for each in axes.values():
+        each.tick_params(labelsize=style.SMALL - 1, labelcolor=style.INK, color=style.GREY)
+        each.title.set(fontsize=style.SMALL, color=style.INK)
+    main = axes["mainplot_ax"]
+    main.set_xticks(main.get_xticks(), np.array(style.as_text(sample.var["symbol"]))[order])
+    style.dress(main, label)
+    style.slant_names(main)
+    return main

@@ -1,0 +1,92 @@
+"""What the report needs of a `selected.h5ad`, which is never loaded whole."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from anndata import AnnData
+
+from genesieve.evaluation.classifiers import HEADLINE
+from genesieve.io.backed import Backed, open_h5ad
+from genesieve.pl.sample import MOST_GENES, gene_places, sample_values
+
+DOT_PLOT_CELLS = 5000
+
+
+@dataclass(frozen=True)
+class Part:
+    """A whole data set, or its cells with one value of `within`."""
+
+    name: str
+    evaluation: Mapping[str, Any]
+    records: Mapping[str, Mapping[str, Any]]  # of the methods that chose genes
+    gene_tables: Mapping[str, pd.DataFrame]  # of those, and of the user's lists
+    sample: AnnData | None  # the genes of the first of these tables
+
+    @property
+    def method(self) -> str:
+        """The first method, which gives the headline."""
+        return self.evaluation["scores"]["method"].iloc[0]
+
+    def held_out(self, table: str, method: str | None = None) -> pd.DataFrame:
+        """A table's rows for the headline classifier, without the optimistic protocol."""
+        rows = self.evaluation[table]
+        rows = rows[(rows["classifier"] == HEADLINE) & (rows["protocol"] != "published")]
+        return rows if method is None else rows[rows["method"] == method]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    n_cells: int
+    run: Mapping[str, Any]  # .uns["genesieve"]
+    settings: Mapping[str, Any]
+    reading_notes: list[str]
+    parts: list[Part]
+
+    @property
+    def notes_of_parts(self) -> list[str]:
+        own = [f"{part.name}: {note}" for part in self.parts for note in part.evaluation["notes"]]
+        return [*self.run["skipped"], *own]
+
+
+def load_dataset(name: str, path: Path) -> Dataset:
+    with open_h5ad(path) as source:
+        run = source.read("uns/genesieve")
+        settings = json.loads(run["settings"])
+        parts = [
+            _load_part(source, within, suffix, settings.get("seed", 0))
+            for within, suffix in zip(run["parts"]["within"], run["parts"]["suffix"], strict=True)
+        ]
+        notes = list(source.read("uns/reading/notes", []))
+        return Dataset(name, len(source.obs), run, settings, notes, parts)
+
+
+def _load_part(source: Backed, name: str, suffix: str, seed: int) -> Part:
+    evaluation = {
+        key: _with_plain_text(entry) if isinstance(entry, pd.DataFrame) else entry
+        for key, entry in source.read(f"uns/evaluation{suffix}").items()
+    }
+    tables = (
+        dict(iter(evaluation["genes"].groupby("method", sort=False)))
+        if "genes" in evaluation
+        else {}
+    )
+    scores = evaluation["scores"]
+    chosen_here = set(scores.loc[scores["protocol"] == "nested", "method"])
+    records = {each: source.read(f"uns/{each}{suffix}") for each in tables if each in chosen_here}
+    sample = None
+    if first := next(iter(tables), None):
+        genes = gene_places(source.var, first + suffix, tables[first].head(MOST_GENES))
+        labels = source.obs[evaluation["groupby"]].astype("category")
+        labels = labels.where(source.obs[f"genesieve_fold{suffix}"].to_numpy() >= 0)
+        if not genes.empty:  # a user's list may hold only genes that were never detected
+            sample = sample_values(source.X, labels, genes, DOT_PLOT_CELLS, seed)
+    return Part(name, evaluation, records, tables, sample)
+
+
+def _with_plain_text(table: pd.DataFrame) -> pd.DataFrame:
+    return table.astype(dict.fromkeys(table.select_dtypes("category"), object))
