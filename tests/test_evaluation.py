@@ -145,8 +145,7 @@ def test_every_method_runs_and_its_tables_survive_a_file(tmp_path):
         at_defaults == scores.query("method == 'fi_si' and classifier == 'knn'")["accuracy"].item()
     )
     assert len(saved["sensitivity"]) == 81
-    for method in ("mrmr", "relieff"):
-        assert int(saved["genes"].query("method == @method")["gene"].iloc[0][1:]) < 9
+    assert saved["genes"].query("rank == 1")["gene"].isin([f"g{n}" for n in range(9)]).all()
 
 
 def test_curve_stability_and_assay():

@@ -151,6 +151,8 @@ def test_fisher_scores_of_every_fold(convert, monkeypatch):
     X, y = awkward(1, n_cells=300)
     X[:, 6] += 1e7
     X[:, 7] = y * 0.1
+    X[:, 8:10] *= 1e-290
+    X[0, 9] = 5
     folds = np.arange(300) % 4
     found = fisher_scores(convert(X), y, Normalization(), folds, [None, 0, 3])
     for fold, fisher in found.items():

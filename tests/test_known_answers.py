@@ -106,14 +106,16 @@ def stem_cells(shared):
 def test_single_cell_tables(request, data, n_genes, k, accuracies, size, tuned):
     adata = request.getfixturevalue(data)
 
-    def published(methods, theta):
+    def published(methods, theta, rng=0):
         options = {"normalize": "none", "classifiers": "knn", "protocols": "published"}
         scores = gs.tl.cross_validate(
-            adata, "label", methods, n_candidates=k, theta=theta, **options
+            adata, "label", methods, n_candidates=k, theta=theta, rng=rng, **options
         )
         return scores.query("protocol == 'published' and classifier == 'knn'")
 
-    scores = published(["all_genes", "fisher", "fi_si"], 0.3)
+    # Accuracies move with the folds, so take the mean of a few draws.
+    draws = pd.concat(published(["all_genes", "fisher", "fi_si"], 0.3, rng) for rng in range(3))
+    scores = draws.groupby("method", sort=False)[["n_genes", "accuracy"]].mean()
     assert scores["n_genes"].tolist() == [n_genes, k, size]
     assert scores["accuracy"].tolist() == pytest.approx(accuracies, abs=0.031)
     theta, tuned_size, tuned_accuracy = tuned

@@ -12,5 +12,6 @@ from .selectors.estimators import GranularSelector as GranularSelector
 from .selectors.estimators import PanelSelector as PanelSelector
 from .selectors.estimators import SelfInformationSelector as SelfInformationSelector
 from .selectors.table import METHODS as METHODS
+from .stages.schema import snakefile as snakefile
 
 __version__: str

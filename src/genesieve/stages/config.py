@@ -53,6 +53,18 @@ def list_file(genes: Any) -> Path | None:
     return Path(genes).expanduser() if is_file else None
 
 
+def label_table(settings: Settings) -> tuple[Path | None, bool]:
+    """The label's table if it is a local file, and whether it is a file of the series."""
+    label = settings["label"]
+    if not isinstance(label, Mapping) or not label.get("table"):
+        return None, False
+    from genesieve.io.labels import local_table  # brings in pandas
+
+    local = local_table(label)
+    in_series = local is None and "geo" in settings
+    return None if in_series else local or Path(label["table"]), in_series
+
+
 def _checked(given: Any, schemas: Mapping[str, Any], place: str) -> Settings:
     if not isinstance(given, Mapping):
         raise InputError(f"Give {place} its settings, such as `geo:` and `label:`, indented below.")
@@ -86,7 +98,8 @@ def _readings(value: Any) -> Iterator[Any]:
     yield value
     if isinstance(value, str):
         with suppress(ValueError):
-            yield float(value.replace("_", ""))
+            thousands = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", value.strip())
+            yield float(value.replace(",", "") if thousands else value)
         with suppress(yaml.YAMLError):
             yield yaml.safe_load(value.lower().replace("none", "null"))
         yield from (value.strip().lower(), value.strip().upper(), _split(value))
@@ -154,7 +167,7 @@ def _complete(name: str, settings: Settings, datasets: Mapping[str, Settings]) -
     if "path" in settings:
         settings["path"] = str(Path(settings["path"]).expanduser())
     files = [list_file(genes) for genes in [*map(settings.get, GENE_SETTINGS), *lists.values()]]
-    for path in filter(None, [settings.get("path"), *files]):
+    for path in filter(None, [settings.get("path"), label_table(settings)[0], *files]):
         if not Path(path).exists():
             raise InputError(f"{str(path)!r} does not exist. Paths start from {Path.cwd()}.")
 

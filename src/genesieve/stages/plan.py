@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 import genesieve
 from genesieve.errors import InputError
 from genesieve.selectors.table import METHODS, settings_for
-from genesieve.stages.config import GENE_SETTINGS, Settings, list_file, read_config
+from genesieve.stages.config import GENE_SETTINGS, Settings, label_table, list_file, read_config
 from genesieve.stages.schema import schema
 
 Wildcards = Any
@@ -105,14 +105,10 @@ class Plan:
         return sorted(map(str, files or [path]))
 
     def local_label_table(self, wildcards: Wildcards) -> list[str]:
-        from genesieve.io.labels import local_table
-
-        return _paths(local_table(self._of(wildcards)["label"]))
+        return _paths(label_table(self._of(wildcards))[0])
 
     def label_table_is_in_series(self, wildcards: Wildcards) -> bool:
-        from genesieve.io.labels import series_table
-
-        return series_table(self._of(wildcards)["label"]) is not None
+        return label_table(self._of(wildcards))[1]
 
     def constraint_files(self, wildcards: Wildcards) -> list[str]:
         return _paths(*(list_file(self._of(wildcards)[key]) for key in GENE_SETTINGS))

@@ -14,12 +14,9 @@ def fetch(job: Job, geo: str, **settings: Any) -> None:
     write_text(job.output.files, "".join(f"{path.resolve()}\n" for path in files))
 
 
-def fetch_labels(job: Job, geo: str | None, label: Any, **settings: Any) -> None:
-    from genesieve.errors import InputError
+def fetch_labels(job: Job, geo: str, label: Any, **settings: Any) -> None:
     from genesieve.io.series import fetch_label_table
 
-    if geo is None:
-        raise InputError("The label's `table` is not a file here. Check its path.")
     write_text(job.output.pointer, str(fetch_label_table(geo, label, **settings).resolve()))
 
 

@@ -15,6 +15,11 @@ def workflow_root() -> Path:
     return package / "packaged" if (package / "packaged").is_dir() else package.parents[1]
 
 
+def snakefile() -> str:
+    """The path of the workflow's Snakefile, for Snakemake's `module`."""
+    return str(workflow_root() / "Snakefile")
+
+
 @cache
 def schema() -> dict[str, dict[str, Any]]:
     """Each key's schema, by where it may stand: `run`, `dataset`, and `settings` for both.

@@ -1,0 +1,3 @@
+from genesieve.cli import main
+
+main()
