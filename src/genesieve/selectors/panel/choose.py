@@ -12,7 +12,7 @@ from genesieve.selectors.panel.shortlist import Profiles, without_repeats
 from genesieve.selectors.panel.size import Curve, automatic_size
 from genesieve.selectors.panel.task import Task
 
-SEARCH_CELLS = 4000
+SEARCH_CELLS = 5000
 _THRIFTS = (0.0, 0.5, 3.0)
 _BACKGROUND_WEIGHT = 0.25
 _MOST_DONORS = 32
@@ -20,7 +20,9 @@ _MOST_DONORS = 32
 
 @dataclass(frozen=True)
 class Panel:
-    """Genes in order, with the class-balanced log loss after each and what each added.
+    """Genes in order, with the loss after each and how far each lowered it.
+
+    The loss is the class-balanced, penalised log loss of a logistic model of the searched cells.
 
     `size_curve` holds `n_genes`, `score` (held-out balanced accuracy) and its standard `error`,
     if cross-validation chose the size.
@@ -72,16 +74,18 @@ def choose_panel(
     task.check_size(max(len(included), 1) if n_genes is None else n_genes, profiles.varies)
     if n_genes is None:
         n_genes, curve = automatic_size(task, max(task.most_genes(profiles.varies), 1))
-    search = Search(task, y, profiles, n_genes)
-    # How hard to save depends on how tight the budget is, so try a few ways.
-    panels = [_run(search, thrift) for thrift in (_THRIFTS if left < np.inf else _THRIFTS[:1])]
-    return replace(min(panels, key=lambda panel: panel.loss[-1]), size_curve=curve)
+    panel = _run(Search(replace(task, budget=np.inf), y, profiles, n_genes), thrift=0)
+    if cost[panel.genes[len(included) :]].sum() > left:
+        # How hard to save depends on how tight the budget is, so try a few ways.
+        search = Search(task, y, profiles, n_genes)
+        panel = min((_run(search, thrift) for thrift in _THRIFTS), key=lambda p: p.loss[-1])
+    return replace(panel, size_curve=curve)
 
 
 def _run(search: Search, thrift: float) -> Panel:
-    steps = [(step.gene, step.model.loss, step.gain) for step in search.steps(thrift)]
-    genes, loss, gain = map(np.array, zip(*steps, strict=True))
-    return Panel(genes, loss, gain)
+    panel = search.choose(thrift, exact=True)
+    loss = np.minimum.accumulate([model.loss for model in search.refit(panel)])  # drops rounding
+    return Panel(search.genes[panel], loss[1:], loss[:-1] - loss[1:])
 
 
 def _weighted_classes(y: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

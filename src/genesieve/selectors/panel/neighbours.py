@@ -10,10 +10,14 @@ from genesieve.selectors.panel.sample import Sample
 _LEVELS = 16
 _QUERIES = 1000
 _VOTERS = 2000
-_WIDTH = 0.004  # the kernel's squared width, for each gene in the panel
 _PRIOR_VOTES = 0.1
 _LEAST_CHANCE = 0.02  # bounds what one mislabelled cell can cost
 _BLOCK_QUERIES = 64
+
+
+def kernel_width(n_genes: int, n_voters: int) -> float:
+    """The kernel's squared width. Distances grow with more genes, and with fewer cells."""
+    return 0.135 * n_genes / n_voters**0.5
 
 
 def neighbour_gains(
@@ -30,7 +34,7 @@ def neighbour_gains(
     counts = np.bincount(y[voters])
     edges = np.append(0, np.cumsum(counts))
     votes = (share / counts * len(voters))[y[voters]].astype(np.float32)
-    width = _WIDTH * (len(panel) + 1)
+    width = kernel_width(len(panel) + 1, len(voters))
 
     # Their product is the squared distance but for the query's own norm, which cancels.
     known = sample.values[panel] * width**-0.5
@@ -111,9 +115,9 @@ def _vote(
     for cell in range(len(distance)):
         row = distance[cell]
         for voter in range(len(row)):
-            # (1 - d / 32) ** 32 is close to exp(-d), and vectorises.
-            kernel = np.float32(1) - min(row[voter], np.float32(16)) * np.float32(1 / 32)
-            for _ in range(5):
+            # (1 - d / 256) ** 256 is close to exp(-d), and vectorises.
+            kernel = np.float32(1) - min(row[voter], np.float32(16)) * np.float32(1 / 256)
+            for _ in range(8):
                 kernel *= kernel
             row[voter] = kernel * votes[voter]
         start, stop = edges[y[cell]], edges[y[cell] + 1]

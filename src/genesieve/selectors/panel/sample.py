@@ -17,6 +17,8 @@ class Sample:
 
     values: np.ndarray
     scale: Scale
+    centre: np.ndarray  # each gene's weighted mean and standard deviation, in `values`
+    spread: np.ndarray
     y: np.ndarray
     donor: np.ndarray
     weight: np.ndarray
@@ -37,11 +39,21 @@ class Sample:
         table = np.bincount(pair, weight, shape[0] * shape[1]).reshape(shape)
         scale = Scale.of(values)
         scaled = np.ascontiguousarray(scale.apply(values).astype(np.float32)[order].T)
-        return cls(scaled, scale, y, donor, weight, table)
+        centre = scaled @ weight.astype(np.float32)
+        spread = np.sqrt((scaled - centre[:, None]) ** 2 @ weight.astype(np.float32) + 1e-12)
+        return cls(scaled, scale, centre, spread, y, donor, weight, table)
 
     @property
     def class_share(self) -> np.ndarray:
         return self.class_by_donor.sum(axis=1)
+
+    @property
+    def effective_cells(self) -> float:
+        return 1 / float(self.weight @ self.weight)
+
+    def standardise(self, values: np.ndarray, genes: list[int]) -> np.ndarray:
+        """Z-scores of `genes`, from their rows of scaled values in any cells."""
+        return (values - self.centre[genes, None]) / self.spread[genes, None]
 
 
 def dense_part(X: Matrix, cells: np.ndarray, genes: np.ndarray) -> np.ndarray:

@@ -31,8 +31,8 @@ def automatic_size(task: Task, most_genes: int) -> tuple[int, Curve | None]:
     weight = task.class_weight[y] / np.bincount(y)[y]
     weight /= weight.sum()
     sizes = np.arange(smallest, largest + 1)
-    score, error = _mean_and_error(hits[sizes - 1], weight)
-    loss, loss_error = _mean_and_error(brier[sizes - 1], weight)
+    score, error = _mean_and_error(hits[sizes], weight)
+    loss, loss_error = _mean_and_error(brier[sizes], weight)
     # Few cells give wide errors and coarse accuracies. The caps, and the Brier score, which
     # also sees how sure the calls are, keep that from passing a panel of one or two genes.
     as_accurate = score >= score.max() - min(error[score.argmax()], _WIDEST_MARGIN)
@@ -55,7 +55,7 @@ def _cross_validate(
 
 
 def _hold_out(task: Task, held: np.ndarray, largest: int) -> tuple[np.ndarray, ...]:
-    """The held-out cells' classes and, sizes x cells, their hits and Brier scores."""
+    """The held-out cells' classes and, sizes from 0 x cells, their hits and Brier scores."""
     classes = np.unique(task.y[~held])
     test = np.flatnonzero(held & np.isin(task.y, classes))
     if len(classes) < 2 or len(test) == 0:
@@ -64,12 +64,16 @@ def _hold_out(task: Task, held: np.ndarray, largest: int) -> tuple[np.ndarray, .
     codes = np.searchsorted(classes, task.y)
     y = np.where(held, -1, codes)
     search = Search(task, y, Profiles.of(task.X, y), largest)
-    values = search.sample.scale.apply(dense_part(task.X, test, search.genes)).T
+    panel = search.choose(thrift=0.5, exact=False)
+    values = search.sample.scale[np.array(panel, dtype=np.intp)].apply(
+        dense_part(task.X, test, search.genes[panel])
+    )
+    values = search.sample.standardise(values.T, panel)
     truth = codes[test] == np.arange(len(classes))[:, None]
-    hits, brier = np.zeros((2, largest, len(test)))
-    for position, step in enumerate(search.steps(thrift=0.5, exact=False)):
-        chance = step.model.predict(values[step.model.genes])
+    hits, brier = np.zeros((2, largest + 1, len(test)))
+    for size, model in enumerate(search.refit(panel)):
+        chance = model.predict(values[:size])
         # Filling to the end covers the sizes that a budget leaves unreached.
-        hits[position:] = chance.argmax(axis=0) == codes[test]
-        brier[position:] = ((chance - truth) ** 2).sum(axis=0) / 2
+        hits[size:] = chance.argmax(axis=0) == codes[test]
+        brier[size:] = ((chance - truth) ** 2).sum(axis=0) / 2
     return task.y[test], hits, brier

@@ -31,6 +31,10 @@ class Task:
                 f"`include_genes` holds {len(self.include)} genes, but `n_top_genes` is {n_genes}. "
                 "Raise `n_top_genes` or include fewer."
             )
+        if wanted and not self.allowed.any() and not len(self.include):
+            raise InputError(
+                "No gene can be chosen. Loosen the limits on genes, such as `up_only`."
+            )
         if wanted > self.allowed.sum():
             raise InputError(
                 f"`n_top_genes` is {n_genes}, but only {self.allowed.sum() + len(self.include)} "
