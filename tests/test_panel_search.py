@@ -66,6 +66,7 @@ def test_neighbour_gains_match_a_plain_reference(n_donors):
     rng = np.random.default_rng(1)
     y, donor = np.arange(150) % 2, np.sort(rng.integers(n_donors, size=150))
     X = np.clip(rng.integers(-2, 14, (150, 6)) + np.outer(y, [3, 2, 5, 0, 8, 1]), 0, 15) / 15
+    X[0], X[1] = 0, 1  # so that scaling and rounding to 16 levels change nothing
     sample = Sample.of(X, y, donor, np.ones(2))
     width = neighbours.kernel_width(3, 150)
     may_vote = donor[:, None] != donor if n_donors > 1 else ~np.eye(150, dtype=bool)
@@ -79,7 +80,7 @@ def test_neighbour_gains_match_a_plain_reference(n_donors):
 
     expected = [fit([0, 1, gene]) - fit([0, 1]) for gene in range(2, 6)]
     found = neighbours.neighbour_gains(sample, [0, 1], np.arange(2, 6), np.ones(150), rng)
-    assert found == pytest.approx(expected, abs=0.01)
+    assert found == pytest.approx(expected, abs=0.003)
     assert np.ptp(expected) > 0.1
 
 
