@@ -6,8 +6,8 @@ Each takes `ax`, `show` and `save` as scanpy's plots do, and returns its axes un
 
 from genesieve.pl._bars import scores, stability
 from genesieve.pl._curves import accuracy_curve, measure, panel_size, sweep
-from genesieve.pl.dots import dotplot
 from genesieve.pl._grids import confusion, sensitivity
+from genesieve.pl.dots import dotplot
 from genesieve.pl.ranks import critical_difference, radar
 
 __all__ = [

@@ -12,7 +12,7 @@ from genesieve.pl.canvas import Save, finish, start
 from genesieve.pl.sample import MOST_GENES
 from genesieve.pl.wording import features_of
 
-_PROTOCOLS = {
+_PROTOCOLS: dict[str, tuple[str, style.Look]] = {
     "nested": ("nested, with 95% interval", {"color": style.BLUE, "marker": "o"}),
     "given": ("a given list", {"color": style.INK, "marker": "s"}),
     "published": (
@@ -51,7 +51,7 @@ def scores(
         ax.hlines(y, own[f"{metric}_low"], own[f"{metric}_high"], color=look["color"], linewidth=2)
         (points,) = ax.plot(own[metric], y, linestyle="", markersize=6, clip_on=False, **look)
         entries.append((points, name))
-        text = {"fontsize": style.SMALL, "color": look["color"], "va": "center"}
+        text: style.Look = {"fontsize": style.SMALL, "color": look["color"], "va": "center"}
         for score, height in zip(own[metric], y, strict=True):
             ax.text(1.03, height, f"{score:.1%}", transform=at_right, **text)
     if (chance := chance_of(table, metric)) is not None:

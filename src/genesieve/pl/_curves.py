@@ -65,7 +65,7 @@ def measure(
     record = result(adata, key, "measure", "Run a selector, such as gs.pp.marker_panel, first.")
     values, ax = np.asarray(record["measure"]), start(ax, *_SIZE)
     steps, named = np.arange(1, len(values) + 1), len(values) <= _MOST_NAMED_STEPS
-    ax.plot(steps, values, **style.series(0) | ({} if named else {"marker": ""}))
+    ax.plot(steps, values, **style.series(0, marker="o" if named else ""))
     name = str(record["measure_name"])
     across = "Genes, in order" if named else "Number of genes"
     style.dress(ax, across, name[0].upper() + name[1:], grid="y")
@@ -122,7 +122,7 @@ def accuracy_curve(
 
 
 def _line_with_choice(ax: Axes, sizes: Sequence[int], scores: Sequence[float], chosen: int) -> None:
-    ax.plot(sizes, scores, **style.series(0) | {"markersize": 3, "linewidth": 1.5})
+    ax.plot(sizes, scores, **style.series(0, markersize=3, linewidth=1.5))
     mark = ax.axvline(chosen, color=style.ORANGE, linestyle="--", linewidth=1.2)
     style.legend(ax, [(mark, f"chosen: {chosen:,}")])
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))

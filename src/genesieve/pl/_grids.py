@@ -86,9 +86,11 @@ def _heat(
     ax.spines[:].set(visible=True, color=style.FAINT)
     for row, column in np.argwhere(shares.filled(0) >= 0.005) if text_size else []:
         share = shares[row, column]
-        look = {"fontsize": text_size, "color": "white" if span(share) > 0.6 else style.INK}
-        ax.text(column, row, f"{100 * share:.0f}", ha="center", va="center", **look)
-    width, height = ax.bbox.size / ax.figure.dpi
+        ink = "white" if span(share) > 0.6 else style.INK
+        ax.text(
+            column, row, f"{100 * share:.0f}", ha="center", va="center", size=text_size, color=ink
+        )
+    width, height = np.array(ax.bbox.size) / ax.figure.dpi
     tall = min(1, 2.6 / height)
     place = ax.inset_axes((1 + 0.12 / width, 1 - tall, 0.12 / width, tall))
     bar = ax.figure.colorbar(cells, cax=place)

@@ -7,7 +7,9 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
+
+Look = dict[str, Any]
 
 # Okabe and Ito's colours, for colour-blind readers. Shapes tell series apart as well.
 BLUE, ORANGE, SKY = "#0072B2", "#D55E00", "#56B4E9"
@@ -15,19 +17,20 @@ _COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", SKY, "#000000")
 _MARKERS = "osD^vPX<"
 INK, GREY, FAINT = "#22303C", "#66727E", "#E4E8EC"
 TEXT, SMALL = 10, 9
-CHANCE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1.3}
-YARDSTICK: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 1}
+CHANCE: Look = {"color": GREY, "linestyle": ":", "linewidth": 1.3}
+YARDSTICK: Look = {"color": INK, "linestyle": "--", "linewidth": 1}
 
 _LONGEST_NAME = 34
 
 
-def series(index: int) -> dict[str, Any]:
+def series(index: int, **changes: Any) -> Look:
     return {
         "color": _COLOURS[index % len(_COLOURS)],
         "marker": _MARKERS[index % len(_MARKERS)],
         "markersize": 4.5,
         "linewidth": 1.4 if index else 2.2,
         "zorder": 3 if index else 4,
+        **changes,
     }
 
 
@@ -61,7 +64,7 @@ def dress(ax: Axes, x: str = "", y: str = "", *, grid: str = "") -> None:
 
 def percent(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(PercentFormatter(1, decimals=None))
+    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%")
 
 
 def slant_names(ax: Axes) -> None:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from genesieve.errors import InputError
 from genesieve.pl import _style as style
 from genesieve.pl._inputs import find_result, first_genes, rows
-from genesieve.pl.canvas import Save, finish, start
+from genesieve.pl.canvas import FittedFigure, Save, finish, start
 from genesieve.pl.sample import MOST_GENES, gene_places, sample_values
 from genesieve.selectors.table import MAX_CELLS
 
@@ -61,7 +61,7 @@ def draw_dots(sample: AnnData, label: str, ax: Axes | None) -> Axes:
     order = np.argsort(highest, kind="stable")
     step = 0.27 if max(sample.n_vars, len(classes.categories)) <= 30 else 0.19
     width = max(step * (sample.n_vars + 1), 0.8) + _LEGEND_WIDTH + 0.35
-    height = step * (len(classes.categories) + 1)
+    height = step * (len(classes.categories) + 1) + 1  # scanpy leaves an inch free at the top
     ax = start(ax, width, max(height, _LEGEND_HEIGHT))
     plot = DotPlot(sample, list(sample.var_names[order]), "class", standard_scale="var", ax=ax)
     plot.style(cmap="Blues", dot_min=0, dot_max=1, largest_dot=(50 * step) ** 2, size_exponent=1)
@@ -72,9 +72,13 @@ def draw_dots(sample: AnnData, label: str, ax: Axes | None) -> Axes:
         width=_LEGEND_WIDTH,
     )
     # Unlike `figsize`, this keeps the legend's size fixed beside a tall plot.
-    plot.min_figure_height, plot.DEFAULT_CATEGORY_HEIGHT = _LEGEND_HEIGHT, step
+    plot.min_figure_height, plot.DEFAULT_CATEGORY_HEIGHT = (
+        _LEGEND_HEIGHT,
+        (height - 1) / len(classes.categories),
+    )
     plot.DEFAULT_CATEGORY_WIDTH = (width - _LEGEND_WIDTH) / sample.n_vars
     plot.make_figure()
+    ax.set_in_layout(not isinstance(ax.figure, FittedFigure))  # crops that inch
     axes = plot.get_axes()
     for each in axes.values():
         each.tick_params(labelsize=style.SMALL - 1, labelcolor=style.INK, color=style.GREY)

@@ -72,7 +72,7 @@ def critical_difference(
     ranks = ranks.sort_values(kind="stable")
     ax, places = start(ax, 4.4, max(0.32 * len(ranks), 0.8)), np.arange(len(ranks))
     apart = (ranks - ranks[control]).abs().to_numpy() > (reach or np.inf)
-    look = {"linestyle": "", "markersize": 7}
+    look: style.Look = {"linestyle": "", "markersize": 7}
     ax.plot(ranks[~apart], places[~apart], color=style.BLUE, marker="o", **look)
     for rank, place in zip(ranks, places, strict=True):
         ax.annotate(

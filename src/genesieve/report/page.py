@@ -70,6 +70,7 @@ def _templates() -> jinja2.Environment:
         "CLASSIFIER_NAMES": CLASSIFIER_NAMES,
         "CONFUSED_BELOW": CONFUSED_BELOW,
         "METHODS": METHODS,
+        "SEPARATOR": SEPARATOR,
         "STAND_IN_CORRELATION": STAND_IN_CORRELATION,
     }
     return templates

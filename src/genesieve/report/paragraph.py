@@ -93,7 +93,8 @@ def _selection(part: Part, settings: Mapping[str, Any]) -> Iterable[str]:
     elif candidates != "all":
         yield f"Candidates were the top {counted(candidates, 'gene')} by Fisher score."
     if size := params.get("n_top_genes"):
-        yield f"The list was {'set' if method == 'panel' else 'limited'} to {counted(size, 'gene')}."
+        verb = "set" if method == "panel" else "limited"
+        yield f"The list was {verb} to {counted(size, 'gene')}."
     elif "size_curve" in record:
         yield "Its size was the smallest that inner cross-validation could not tell from the best."
     limits = {
@@ -134,6 +135,8 @@ def _outcome(part: Part) -> Iterable[str]:
         f"{interval(score)}; balanced accuracy {score['balanced_accuracy']:.1%}), against "
         f"{against}{score['chance_accuracy']:.1%} for always naming the largest class."
     )
+    if part.method in part.records and score["n_genes_in_folds"] != score["n_genes"]:
+        yield answer.size_in_folds
     if not answer.above_chance:
         yield "This is no better than chance."
     left_out = evaluation["left_out"]
