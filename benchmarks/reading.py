@@ -20,7 +20,7 @@ from scipy import io, sparse
 
 import genesieve as gs
 
-REPEATS = 3
+REPEATS = 2
 
 
 def best_time(job: Callable[[], object]) -> tuple[float, object]:
@@ -42,7 +42,7 @@ def write_triplet(folder: Path, shared: Path) -> None:
     import anndata
 
     kang = anndata.read_h5ad(shared / "data/Kang.h5ad")
-    matrix = sparse.vstack([kang.X] * 3).astype(int)
+    matrix = sparse.vstack([kang.X] * 2).astype(int)
     folder.mkdir()
     with igzip.open(folder / "matrix.mtx.gz", "wb") as file:
         io.mmwrite(file, matrix.T)
@@ -113,7 +113,7 @@ def main() -> None:
             lambda folder: pandas_loop(folder).to_numpy().sum(),
         )
         compare(
-            "a 10x triplet of 40,728 cells",
+            "a 10x triplet of 27,152 cells",
             "`scanpy.read_10x_mtx`",
             scratch / "triplet",
             lambda folder: scanpy.read_10x_mtx(folder).X.data.sum(dtype=float),

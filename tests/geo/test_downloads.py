@@ -38,7 +38,11 @@ def server(serve, tmp_path, monkeypatch):
                 return self.send_error(act)
             if act == "stall":
                 return finished.wait()
-            body = {"html": PAGE, "bad crc": BODY[:-8] + bytes(4) + BODY[-4:]}.get(act, BODY)
+            body = {
+                "html": PAGE,
+                "text": b"Try later",
+                "bad crc": BODY[:-8] + bytes(4) + BODY[-4:],
+            }.get(act, BODY)
             partly = start and self.honours_range
             if partly and start >= len(body):
                 return self.send_error(416)
@@ -66,7 +70,9 @@ def trusted(tmp_path):
     return list(tmp_path.glob("*/*/*/suppl/GS*"))
 
 
-@pytest.mark.parametrize("fault", [403, 404, 429, 500, 503, "html", "bad crc", "cut, no length"])
+@pytest.mark.parametrize(
+    "fault", [403, 404, 429, 500, 503, "html", "text", "bad crc", "cut, no length"]
+)
 def test_a_passing_fault(server, fault):
     server.script += [fault, fault]
     assert server.cache().files([FILE])[0].read_bytes() == BODY

@@ -114,7 +114,7 @@ def test_genes_are_matched_by_name(read):
     second = COUNTS.iloc[::-1, 2:].drop("ERCC1")
     adata = read({"a.txt": tsv(COUNTS.iloc[:, :2]), "b.txt": tsv(second)})
     assert_holds(adata, COUNTS.drop("ERCC1"))
-    assert adata.uns["reading"]["genes_lacking"] == {"sample": ["a", "b"], "genes": [0, 1]}
+    assert adata.uns["reading"]["gene_costs"] == {"sample": ["a", "b"], "genes": [0, 1]}
 
 
 def test_a_sample_that_costs_most_genes_is_named(read):
@@ -144,6 +144,19 @@ def test_a_copy_is_not_more_cells(read):
     with pytest.raises(InputError, match="the same cells"):
         read({"first.txt": tsv(COUNTS), "second.csv": tsv(COUNTS, sep=",")})
     assert_holds(read({}, files=["!second.csv"]))
+
+
+def test_normalised_values_of_the_same_cells_are_not_more_cells(read):
+    rng = np.random.default_rng(0)
+    first, second = (
+        pd.DataFrame(rng.poisson(0.7, (400, 3)), columns=["A1", "A2", "A3"]).add_prefix(
+            "gene", axis=0
+        )
+        for _ in "ab"
+    )
+    assert read({"one.txt": tsv(first), "two.txt": tsv(second)}).n_obs == 6
+    with pytest.raises(InputError, match="the same cells"):
+        read({"two.txt": tsv(np.log1p(first))})
 
 
 def test_a_triplet_by_folder_or_by_matrix(read, tmp_path):

@@ -59,6 +59,7 @@ SAME_TABLE = {
     "row numbers": tsv(COUNTS.rename_axis("symbol").reset_index()),
     "annotation first": tsv(annotated(chr=1, start=7, gc=0.5, odd=3, strand="+", Length=100)),
     "annotation last": tsv(COUNTS.assign(description='a "stray', length=5)),
+    "names last": tsv(COUNTS.assign(gene=GENES), index=False),
     "statistics": tsv(COUNTS.assign(log2FoldChange=1.5, padj=None)),
     "GCT": "#1.2\n6\t4\n" + tsv(annotated(Description="na"), index_label="Name"),
     "cells as rows": tsv(COUNTS.T),
@@ -103,7 +104,8 @@ def test_decimal_commas(read, separator):
 
 
 @pytest.mark.parametrize(
-    ("separator", "number", "decimal"), [("\t", "1,400", "."), (";", "1.400", ",")]
+    ("separator", "number", "decimal"),
+    [("\t", "1,400", "."), (";", "1.400", ","), ("\t", "1.400", ",")],
 )
 def test_an_unclear_mark_is_asked_about(read, separator, number, decimal):
     text = PLAIN.replace("\t", separator).replace("1400", number)
@@ -162,6 +164,17 @@ def test_cells_as_rows_keep_their_labels(read, tmp_path):
     assert list(obs["cluster"]) == [1, 1, 2, 2]
 
 
+def test_cells_as_rows_without_names(read):
+    adata = read(tsv(COUNTS.T.assign(kind=list("aabb")), index=False))
+    assert_holds(adata, cells=False)
+    assert list(adata.obs["kind"]) == list("aabb")
+
+
+def test_three_fixed_decimals_are_not_thousands(read):
+    table = COUNTS.clip(upper=20) + 1.125
+    assert_holds(read(tsv(table)), table)
+
+
 def test_a_wide_table_of_unknown_names_is_asked_about(read):
     table = pd.DataFrame(1, list("ab"), [f"q{i}" for i in range(1200)])
     with pytest.raises(InputError, match="cells_in: rows"):
@@ -206,6 +219,8 @@ def test_missing_values_need_a_rule(read, blank):
         (PLAIN[:-6], "cut short"),
         (gzip.compress(PLAIN.encode())[:-9], "cut short"),
         (BODY, "no header"),
+        (tsv(COUNTS, index=False), "No column names its rows"),
+        ("Xist\t\nLyz2\t1\nCd3d\t2\n", "missing"),
         (HEADER, "not a table of counts"),
         ("", "empty"),
         ("<!DOCTYPE html><html>404</html>", "web page"),
@@ -233,6 +248,7 @@ def test_misspelt_settings_and_paths(read, tmp_path):
         read_counts(tmp_path / "tabel.txt")
 
 
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 def test_workbooks(tmp_path):
     path = tmp_path / "counts.xlsx"
     with pd.ExcelWriter(path) as book:

@@ -83,5 +83,7 @@ def open_bytes(path: Path, limit_gb: float = float("inf")) -> Iterator[io.Buffer
 def verify(path: Path, limit_gb: float) -> None:
     """Read a file to its end, which checks the CRC of a compressed one."""
     with open_bytes(path, limit_gb) as stream:
+        if path.suffix == ".gz" and stream.seekable():  # it did not need unpacking
+            raise DamagedFile(f"{path.name} is not a gzip file. Get a new copy.")
         while stream.read(1 << 20):
             pass

@@ -12,8 +12,9 @@ from .choice import Doubt
 from .fields import fold
 from .filenames import File
 from .matching import match_samples
-from .merge import merge, same_cells, storable_obs
+from .merge import merge, storable_obs
 from .microarray import read_soft_tables
+from .overlap import same_cells
 from .part import Part
 from .plan import Plan
 from .readers import read_parts
@@ -54,7 +55,7 @@ def _with_samples(parts: Iterable[Part], plan: Plan, settings: Settings) -> Iter
         if part.accession in plan.series.sample_metadata:
             part.sample = str(part.accession)
             if len(part.obs) == 1:
-                part.obs = part.obs.set_axis([part.sample])
+                part.obs.index = pd.Index([part.sample], dtype=object)
             part.keep_cells(np.full(len(part.obs), part.sample in plan.samples.index))
             samples = [part.sample] if len(part.obs) == 1 else []
         else:

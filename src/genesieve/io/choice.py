@@ -11,13 +11,12 @@ from typing import Any
 from ..errors import InputError, listing
 from .filenames import FORMATS, File, Unit, common_ending
 from .settings import as_list, selected
+from .triplets import attach_lists
 
 R_ADVICE = (
     "Only R reads its own files: load the object there, write it with "
     "zellkonverter::writeH5AD() or DropletUtils::write10xCounts(), and give that as `path`."
 )
-_GENE_LIST = re.compile(r"\b(genes?|features?|gene ?(names|ids)|row ?names)$|^(genes|features)\b")
-_CELL_LIST = re.compile(r"\b(barcodes?|cells?|cell ?(names|ids)|col ?names)$|^barcodes\b")
 # A word in one name only, which suggests the same cells again and not more of them.
 _REVISION = re.compile(r"all|only|merged|combined|total|subset|updated?|revised|v\d|20[012]\d|copy")
 
@@ -83,7 +82,7 @@ def choose(
     allowed = _matching(files, refusals)
     named = _matching(files, patterns) if len(patterns) > len(refusals) else set()
     choice.drop(lambda file: file not in allowed, "not in `files`")
-    lists = _attach_lists(choice.files, named)
+    lists = attach_lists(choice.files, named)
     choice.files = [file for file in choice.files if file not in lists]
     choice.drop(lambda file: named and file not in named, "not in `files`")
     choice.drop(lambda file: file.format == "other", "not expression values")
@@ -118,34 +117,6 @@ def patterns_for(files: list[File], patterns: Any) -> list[str]:
     return [p for p in map(str, as_list(patterns)) if any(selected(p.removeprefix("!"), names))]
 
 
-def _attach_lists(files: list[File], named: set[File]) -> set[File]:
-    """Give each matrix its gene and cell lists, and return every list."""
-    claimed: set[File] = set()
-    for pattern, slot in ((_GENE_LIST, "gene_lists"), (_CELL_LIST, "cell_lists")):
-        by_place = defaultdict(list)
-        for file in files:
-            plain = file.format == "text" and file.unit <= Unit.UNSTATED
-            if plain and pattern.search(" ".join(file.words)):
-                by_place[file.folder, file.sample].append(file)
-        for file in files:
-            own = by_place[file.folder, file.sample]
-            found = [other for other in own if other.subject == file.subject]
-            if file.format == "matrix market":
-                wider = by_place[file.folder, None] or by_place[".", None]
-                near = own or (wider if slot == "gene_lists" else [])
-                found = found or [o for o in near if set(o.subject) <= set(file.subject)] or near
-                found = [other for other in found if other in named] or found
-                claimed.update(near)
-            elif not {"matrix", "count", "counts", "mtx"} & set(file.words) or file in found:
-                found = []  # MatrixMarket is also saved as .txt or .tsv, but says "matrix"
-            setattr(file, slot, found)
-    for file in files:
-        if file.format == "text" and not (file.gene_lists and file.cell_lists):
-            file.gene_lists, file.cell_lists = [], []
-        claimed.update(file.gene_lists, file.cell_lists)
-    return claimed
-
-
 def _drop_side_files(choice: Choice, organisms: Collection[str], local: bool) -> None:
     choice.drop(lambda file: file.is_other_assay, "another assay")
     if not local:  # a local file costs nothing to try, if there is no better one
@@ -154,6 +125,11 @@ def _drop_side_files(choice: Choice, organisms: Collection[str], local: bool) ->
     if all(file.is_descriptive for file in choice.files if file.sample):
         choice.keep_best(lambda _: None, lambda f: f.is_descriptive, "not expression values")
     choice.keep_best(lambda _: None, lambda f: "bulk" in f.words, "bulk, beside single cells")
+    choice.keep_best(
+        lambda file: file.sample,
+        lambda file: bool({"ercc", "spike", "spikes", "spikein"} & set(file.words)),
+        "spike-ins",
+    )
     if organisms:
         choice.keep_best(
             lambda _: None,
@@ -171,7 +147,7 @@ def _drop_versions(choice: Choice) -> None:
         if {"matrix market", "text"} <= {f.format for f in group if f.unit == Unit.COUNTS}
     ]
     shared = [file for file in choice.files if not file.sample]
-    tables = [file for file in shared if file.format == "text"]
+    tables = {file for file in shared if file.format == "text"}
     if twice and len(tables) <= sum(file.format == "matrix market" for file in shared):
         choice.drop(lambda file: file in tables, reason)  # the whole deposit is in both formats
     choice.keep_best(
@@ -210,7 +186,7 @@ def _choose_level(choice: Choice, samples: Collection[str]) -> None:
     uncovered = set(samples) - {file.sample for file in own}
     if min(f.unit for f in own) > Unit.UNSTATED and min(f.unit for f in shared) == Unit.COUNTS:
         choice.drop(lambda file: file.sample, "the series has raw counts")
-    elif uncovered or any(file.format == "archive" for file in shared):
+    elif len(uncovered) > len(samples) / 10 or any(file.format == "archive" for file in shared):
         raise Doubt(
             "The samples' own files and the series' files may hold different cells.",
             ['files: ["GSM*"]', *(files_line([file]) for file in shared)],
@@ -250,3 +226,4 @@ def _group_lines(groups: list[list[File]]) -> Iterable[str]:
         others = (file for other in groups if other is not group for file in other)
         unique = len(group) > 3 and not any(file.name.endswith(ending) for file in others)
         yield f'files: ["*{ending}"]' if unique else files_line(group)
+    yield 'files: ["*"]  # to join them all'

@@ -57,7 +57,8 @@ def recode(values: pd.Series, names: Mapping[str, str | None] | None = None) -> 
     """A categorical of text, with `names` applied to each distinct value; None is NaN."""
     codes, distinct = pd.factorize(values)
     texts = [(names or {}).get(text, text) for text in map(as_text, distinct)]
-    categories = pd.Index(natsorted({text for text in texts if text is not None}), dtype=object)
+    in_order: Any = natsorted if len(texts) < 10_000 else sorted  # natural order is slow
+    categories = pd.Index(in_order({text for text in texts if text is not None}), dtype=object)
     new_codes = np.append(categories.get_indexer(texts), -1)[codes]
     return pd.Series(
         pd.Categorical.from_codes(new_codes, categories), values.index, name=values.name

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
@@ -45,7 +45,7 @@ _UNITS = {
 }
 _FILLER = re.compile(
     r"gs[em]\d+|matri(x|ces)|mtx|mat|h5|data|table|expr?(ession)?|genes?|features?|bc|filtered"
-    r"|processed|values|barcodes?|cells?|(row|col)?names|ids?|outs|final|per|out"
+    r"|processed|values|barcodes?|cells?|(row|col)?names|ids?|outs|final|per|out|isoforms|transcripts"
 )
 _STOCK_ENDING = re.compile(
     r"[._-]?(matrix|(filtered|raw)_(feature|gene)_bc_matri(x|ces)(_h5)?|^outs|ReadsPerGene\.out)$"
@@ -58,9 +58,9 @@ _SPECIES = {
     "Danio rerio": r"zebrafish\d*",
 }
 _OTHER_ASSAY = re.compile(
-    r"\b((sc|sn|sci|omni)?atac(seq)?|chip ?seq|peaks?(matrix)?|\w*windowmatrix|fragments|adts?"
-    r"|htos?|hashtags?|copynumber|cnv|methylation|vdj|contigs?|clonotypes?|junctions?|sj"
-    r"|spikes?|molecule info|indextable)\b"
+    r"\b((sc|sn|sci|omni)?atac(seq)?|chip ?seq|peaks|peak$|peak ?(matrix|bc|count|cell)|fragments"
+    r"|\w*windowmatrix|indextable|adts?|htos?|hashtags?|copynumber|cnv|methylation|vdj|contigs?"
+    r"|clonotypes?|junctions?|sj out|molecule info)\b"
 )
 _DESCRIPTIVE = re.compile(
     r"\b(readme|notes|meta(data|cells)?|annot(ations?)?|anno|info(rmation)?|labels?|clusters?|clustering|tsne"
@@ -72,7 +72,8 @@ _DESCRIPTIVE = re.compile(
 
 def words(text: str) -> list[str]:
     """The lower-case words of a name: `readCounts_v2` has read, counts and v2."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2}|counts)", " ", text)
+    spaced = re.sub(r"(?<![A-Z])([FR]PKM|[TC]PM|UMI|DGE|ATAC|RNA)(?=.[a-z])", r"\1 ", text)
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[Cc]ount|Norm|Matri)", " ", spaced)
     return re.findall(r"[^\W_]+\+*", spaced.lower())
 
 
@@ -83,10 +84,12 @@ def common_ending(names: list[str]) -> str:
 
 def unit_of(names: list[str]) -> Unit:
     """The unit that some words state. "Normalised counts" are not counts."""
-    for unit, pattern in _UNITS.items():
-        if any(re.fullmatch(pattern, word) for word in names):
-            return unit
-    return Unit.UNSTATED
+    return max(set(map(_unit_of_word, names)) - {Unit.UNSTATED}, default=Unit.UNSTATED)
+
+
+@lru_cache(maxsize=4096)
+def _unit_of_word(word: str) -> Unit:
+    return next((unit for unit in _UNITS if re.fullmatch(_UNITS[unit], word)), Unit.UNSTATED)
 
 
 @dataclass(eq=False)
@@ -143,7 +146,9 @@ class File:
 
     @property
     def is_other_assay(self) -> bool:
-        return bool(_OTHER_ASSAY.search(" ".join(self.words)))
+        other = "ChIP" in self.stem or _OTHER_ASSAY.search(" ".join(self.words))
+        joint = {"rna", "gex"} & set(self.words) and self.format in ("hdf5", "matrix market")
+        return bool(other and not joint)
 
     @property
     def is_descriptive(self) -> bool:

@@ -46,62 +46,61 @@ class GeneUnion:
             self.symbols.update(zip(names, var["gene_symbols"], strict=True))
         return self.lists.setdefault(codes.tobytes(), GeneList(codes))
 
-    def choose(self, is_gene: np.ndarray, rule: str) -> tuple[np.ndarray, dict[str, int]]:
-        """The genes to keep, and how many genes of the union each sample lacks."""
+    def choose(self, is_gene: np.ndarray, rule: str) -> tuple[np.ndarray, dict[str, int], int]:
+        """The genes to keep, each sample's cost, and how many genes are not in every file.
+
+        A sample's cost is how many genes it lacks of those that at least half the files list.
+        """
         lists = list(self.lists.values())
         n_files = sum(len(each.samples) for each in lists)
         listed_in = np.zeros(len(is_gene), int)
         for each in lists:
             listed_in[each.codes] += len(each.samples)
-        shared = is_gene & (listed_in == n_files)
-        sizes = {each: int(is_gene[each.codes].sum()) for each in lists}
-        lacking = {s: int(is_gene.sum()) - sizes[each] for each in lists for s in each.samples}
-        if rule == "union":
-            return is_gene, lacking
-        if not shared.any():
-            names = np.array(list(self.places), dtype=object)
-            examples = "; ".join(
-                f"{each.samples[0]} has {listing(names[each.codes[:3]])}" for each in lists[:4]
-            )
-            raise InputError(
-                f"No gene is shared by all files: {examples}. Leave out files of another "
-                "species or kind with `files` or `samples`. If files list only the genes they "
-                "detected, set `genes: union`."
-            )
+        shared, usual = is_gene & (listed_in == n_files), is_gene & (2 * listed_in >= n_files)
+        lacks = {each: int(usual.sum() - usual[each.codes].sum()) for each in lists}
+        costs = {sample: lacks[each] for each in lists for sample in each.samples}
+        if rule != "union" and not shared.any():
+            raise self._nothing_shared()
         if rule == "auto" and len(lists) > 1:
-            self._check_loss(is_gene, listed_in, sizes)
-        return shared, lacking
+            self._check_loss(is_gene, shared, int(usual.sum()), costs)
+        return is_gene if rule == "union" else shared, costs, int(is_gene.sum() - shared.sum())
+
+    def _nothing_shared(self) -> InputError:
+        names = np.array(list(self.places), dtype=object)
+        examples = "; ".join(
+            f"{each.samples[0]} has {listing(names[each.codes[:3]])}"
+            for each in list(self.lists.values())[:4]
+        )
+        return InputError(
+            f"No gene is shared by all files: {examples}. Leave out files of another species or "
+            "kind with `files` or `samples`. If files list only the genes they detected, set "
+            "`genes: union`."
+        )
 
     def _check_loss(
-        self, is_gene: np.ndarray, listed_in: np.ndarray, sizes: dict[GeneList, int]
+        self, is_gene: np.ndarray, shared: np.ndarray, n_usual: int, costs: dict[str, int]
     ) -> None:
-        per_file = np.repeat(list(sizes.values()), [len(each.samples) for each in sizes])
-        n_files, n_genes = len(per_file), is_gene.sum()
-        lost = is_gene & (listed_in < n_files)
-        n_shared = n_genes - lost.sum()
+        lists, n_genes, n_shared = self.lists.values(), is_gene.sum(), shared.sum()
+        sizes = np.repeat([is_gene[e.codes].sum() for e in lists], [len(e.samples) for e in lists])
+        worst = sorted(costs, key=lambda sample: -costs[sample])
         lines = [
             f"genes: union  # all {n_genes:,} genes, 0 where a file lacks one",
             f"genes: shared  # only the {n_shared:,} in every file",
         ]
-        common = is_gene & (2 * listed_in >= n_files)
-        cost = {s: common.sum() - common[each.codes].sum() for each in sizes for s in each.samples}
-        culprits = [sample for sample in cost if 2 * cost[sample] > common.sum()]
-        if culprits and 2 * len(culprits) <= n_files:
-            costs = ", ".join(f"{s} lacks {cost[s]:,}" for s in culprits[:10])
+        detected_only = (sizes < n_genes).mean() > 0.5 and not any(e.has_silent_gene for e in lists)
+        culprits = [sample for sample in worst if 2 * costs[sample] > n_usual]
+        if culprits and 2 * len(culprits) <= len(costs):
+            lacking = ", ".join(f"{sample} lacks {costs[sample]:,}" for sample in culprits[:10])
             raise Doubt(
-                f"A few samples would cost most of the {common.sum():,} usual genes: {costs}.",
+                f"A few samples would cost most of the {n_usual:,} usual genes: {lacking}.",
                 [f"samples: {[f'!{sample}' for sample in culprits]}", *lines],
             )
-        detected_only = not any(each.has_silent_gene for each in sizes)
-        if (detected_only and (per_file < n_genes).mean() > 0.5) or (
-            2 * n_shared < np.median(per_file)
-        ):
-            names = np.array(list(self.places), dtype=object)[lost]
-            worst = sorted(cost, key=lambda sample: -cost[sample])
+        if detected_only or 2 * n_shared < np.median(sizes):
+            lost = np.array(list(self.places), dtype=object)[is_gene & ~shared]
             cause = "seem to list only the genes they detected" if detected_only else "differ"
             raise Doubt(
                 f"The files {cause} ({listing(worst, 5)}), so keeping shared genes would lose "
-                f"{len(names):,}, which may be the markers: "
-                f"{listing((self.symbols.get(name, name) for name in names), 8)}.",
+                f"{len(lost):,}, which may be the markers: "
+                f"{listing((self.symbols.get(name, name) for name in lost), 8)}.",
                 lines,
             )

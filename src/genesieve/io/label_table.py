@@ -30,7 +30,7 @@ def read_label_table(
     `cells` are names by which a first row that is not a header can be told.
     """
     with open_text(path, sheet) as stream:
-        text = stream.read()
+        text = stream.read().replace("\0", "")
     try:
         separator = max(SEPARATORS, key=lambda mark: _regularity(_rows(text[:20_000], mark)))
         header, body = _header_and_body(_rows(text, separator), cells)

@@ -19,7 +19,7 @@ from .settings import Settings, as_list
 from .text import SEPARATORS, is_comment, split
 
 LONGEST_LINE = 1 << 27
-_HEAD_ROWS = 60
+_HEAD_ROWS = 30
 _EDGE = 50  # annotation is looked for in this many columns at each side
 _STAR_HEADER = ["gene", "unstranded", "forward", "reverse"]
 
@@ -88,11 +88,10 @@ def find_layout(head: list[str], settings: Settings) -> Layout:
     kinds = kinds[: max(width, len(header))].ljust(len(header), "e")
     values = _value_columns(header or [""] * width, kinds, settings)
     decimal = settings.decimal if settings.decimal != "auto" else None
-    if separator == ",":
-        decimal = decimal or decimal_mark(_some_values(body, values)) or "."
+    decimal = decimal or decimal_mark(_some_values(body, values))
     return Layout(
         separator,
-        decimal or decimal_mark(_some_values(body, values)),
+        decimal or ("." if separator == "," else None),
         first_line,
         header or [f"column {column + 1}" for column in range(width)],
         bool(header),
@@ -110,7 +109,7 @@ def _has_numbers(row: list[str]) -> bool:
 
 
 def _separator(lines: list[str]) -> str:
-    starts = [line[:2000] for line in lines[-20:]]
+    starts = [line[:2000] for line in lines[-8:]]
     fits = {
         separator: sum(_has_numbers(split(line, separator)) for line in starts)
         for separator in SEPARATORS
@@ -123,7 +122,7 @@ def _separator(lines: list[str]) -> str:
 
 
 def _column_kinds(body: list[list[str]]) -> str:
-    """A letter for each column: numbers, text or empty. The first that is filled holds names."""
+    """A letter for each column: numbers, text, empty, or `i` for numbers in the first column."""
     width = len(body[0])
     kinds = ["n"] * width
     for column in {*range(width)[:_EDGE], *range(width)[-_EDGE:]}:
@@ -131,7 +130,7 @@ def _column_kinds(body: list[list[str]]) -> str:
         mostly_numbers = 2 * sum(map(is_number, filled)) >= len(filled)
         kinds[column] = "e" if not filled else "n" if mostly_numbers else "t"
     first = next(column for column, kind in enumerate(kinds) if kind != "e")
-    return "t" * (first + 1) + "".join(kinds[first + 1 :])
+    return "t" * first + kinds[first].replace("n", "i") + "".join(kinds[first + 1 :])
 
 
 def _is_corner(name: str) -> bool:
@@ -142,19 +141,21 @@ def _is_corner(name: str) -> bool:
 
 def _first_data_line(rows: dict[int, list[str]], kinds: str) -> int:
     numeric = [column for column, kind in enumerate(kinds) if kind == "n"][: 2 * _EDGE]
-    text = [column for column, kind in enumerate(kinds) if kind == "t"]
+    text = [column for column, kind in enumerate(kinds) if kind in "ti"]
     candidates: list[int] = []
     below_header = False
     for number, row in rows.items():
         cells = [row[column] for column in numeric if column < len(row) and row[column]]
         name = next((row[column] for column in text if column < len(row) and row[column]), "")
+        if not cells and len(row) == len(kinds) == 2 and re.fullmatch(r"\S+", name):
+            candidates.append(number)  # a gene without its value, unless a header follows
         if not cells or (
             len(row) <= numeric[-1] and not below_header and len(row) < len(kinds) - 1
         ):
             continue  # a title
         mostly_numbers = 2 * sum(is_number(c) or is_missing(c) for c in cells) > len(cells)
         is_gene = len(row) == len(kinds) and vocab.GENE_NAME.fullmatch(name)
-        if not (mostly_numbers or is_gene):
+        if not (mostly_numbers or (is_gene and (len(cells) == 1 or _has_numbers(row)))):
             candidates, below_header = [], len(row) >= numeric[-1]
         elif name and not _is_numbered_header(row, name, cells, kinds):
             candidates.append(number)
@@ -182,7 +183,7 @@ def _header_rows(above: list[list[str]], kinds: str, width: int) -> list[list[st
     for raw in above:
         row = _trimmed(raw)
         # R leaves out the heading of the row names.
-        if len(row) == width - 1 and (not _is_corner(raw[0]) or kinds.startswith("tt")):
+        if len(row) == width - 1 and (not _is_corner(raw[0]) or kinds[1] == "t"):
             row = ["", *row]
         elif len(row) < width:
             row = row + [""] * (width - len(row))
@@ -195,6 +196,8 @@ def _header_rows(above: list[list[str]], kinds: str, width: int) -> list[list[st
 def _value_columns(header: list[str], kinds: str, settings: Settings) -> list[int]:
     names = [fold(name) for name in header]
     marks = list(kinds)
+    if (first := kinds.find("i")) >= 0:  # ids or row numbers, unless the names come later
+        marks[first] = "n" if "t" in kinds[first:] and not _is_corner(header[first]) else "t"
     placed = any(re.match("chr|seqname|strand|.*length", name) for name in names[:_EDGE])
     for column in {*range(len(header))[:_EDGE], *range(len(header))[-_EDGE:]}:
         name = names[column]

@@ -75,7 +75,7 @@ def _wanted(parts: Iterable[Part], samples: Any) -> Iterator[Part]:
     seen = []
     for part in parts:
         if len(part.obs) == 1 and not part.obs.size:
-            part.obs = pd.DataFrame(index=[part.sample])
+            part.obs.index = pd.Index([part.sample], dtype=object)
         if samples:
             table = part.obs.assign(file=part.file, sample=part.obs.get("sample", part.sample))
             if not isinstance(samples, Mapping):  # a name is a file's sample or one of its columns

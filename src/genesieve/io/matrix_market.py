@@ -65,7 +65,7 @@ def keep_gene_expression(part: Part, feature_types: np.ndarray) -> None:
 def _preamble(file: File, settings: Settings) -> tuple[tuple[int, int], dict[bytes, list]]:
     """The matrix's shape, and the tab-separated fields of its comments under their first."""
     sizes: list[bytes] = []
-    comments = defaultdict(list)
+    comments: dict[bytes, list] = defaultdict(list)
     with open_bytes(file.path, settings.max_unpacked_gb) as stream:
         for line in stream:
             if line.startswith(b"%"):
@@ -84,7 +84,9 @@ def _preamble(file: File, settings: Settings) -> tuple[tuple[int, int], dict[byt
 def _rows(file: File, settings: Settings) -> list[list[str]]:
     with open_text(file.path, None, settings.max_unpacked_gb) as stream:
         lines = [line for line in stream if line.strip()]
-    separator = next((mark for mark in "\t, " if lines and mark in lines[-1].strip()), "\t")
+    last = lines[-1].strip() if lines else ""
+    spaced = '" "' in last or vocab.ENSEMBL_GENE.match(last)  # other names may hold spaces
+    separator = next((mark for mark in "\t," if mark in last), " " if spaced else "\t")
     return [split(line, separator) for line in lines]
 
 

@@ -1,8 +1,5 @@
 """Joining parts into one AnnData, with a record of all that was left out."""
 
-import logging
-import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,10 +14,12 @@ from . import vocabulary as vocab
 from .choice import Doubt, NoExpression
 from .fields import fold, storable
 from .genes import GeneUnion
+from .notes import reading_notes
+from .overlap import check_alike
 from .part import Part, narrow
 from .settings import Settings
 
-logger = logging.getLogger(__name__)
+_NO_GENES = pd.DataFrame()
 
 
 def merge(parts: Iterable[Part], settings: Settings, left_out: dict[str, str]) -> AnnData:
@@ -35,15 +34,17 @@ def merge(parts: Iterable[Part], settings: Settings, left_out: dict[str, str]) -
     if not kept:
         reasons = "; ".join(f"{name} ({why})" for name, why in list(left_out.items())[:8])
         raise NoExpression(f"No cells are left to read. Left out: {reasons}.")
-    _check_alike(kept, settings)
     names = pd.Index(list(union.places), dtype=object)
+    for part in kept:
+        part.X.resize(len(part.obs), len(names))
+    check_alike(kept, settings)
     obs = _stack_obs(kept)
-    matrix = _stack_values(kept, len(names))
     is_summary = np.array([bool(vocab.SUMMARY_ROW.fullmatch(name)) for name in names])
     is_fact = np.array([bool(vocab.CELL_FACT.fullmatch(fold(name))) for name in names])
     for place in np.flatnonzero(is_fact & ~is_summary):
-        obs[storable(names[place])] = matrix[:, place].toarray().ravel()
-    keep, lacking = union.choose(~is_summary & ~is_fact, settings.genes)
+        obs[storable(names[place])] = np.vstack([p.X[:, place].toarray() for p in kept]).ravel()
+    is_gene = ~is_summary & ~is_fact
+    keep, costs, n_unshared = union.choose(is_gene, settings.genes)
     var = pd.DataFrame(index=names[keep])
     if union.symbols:
         symbols = (union.symbols.get(name) for name in var.index)
@@ -51,11 +52,12 @@ def merge(parts: Iterable[Part], settings: Settings, left_out: dict[str, str]) -
             symbol if isinstance(symbol, str) and symbol not in ("", "NA") else name
             for symbol, name in zip(symbols, var.index, strict=True)
         ]
-    adata = AnnData(matrix if keep.all() else matrix[:, keep], obs=obs, var=var)
+    adata = AnnData(_stack_values(kept, keep), obs=obs, var=var)
     record: dict[str, Any] = {
         "files": list(dict.fromkeys(part.file for part in kept)),
         "left_out": {"file": list(left_out), "reason": list(left_out.values())},
-        "genes_lacking": {"sample": list(lacking), "genes": list(lacking.values())},
+        "unshared_genes": n_unshared,
+        "gene_costs": {"sample": list(costs), "genes": list(costs.values())},
         "summary_rows": list(names[is_summary]),
         "repeated_genes": list(union.repeated),
         "missing_values": int(np.isnan(adata.X.data).sum()),
@@ -64,10 +66,8 @@ def merge(parts: Iterable[Part], settings: Settings, left_out: dict[str, str]) -
     adata.X.eliminate_zeros()
     adata.X.sort_indices()
     adata.X.data = narrow(adata.X.data)
-    record["notes"] = _notes(adata, record, kept, settings) + filling
+    record["notes"] = reading_notes(adata, record, kept, settings) + filling
     adata.uns["reading"] = record
-    for note in record["notes"]:
-        logger.info(note)
     return adata
 
 
@@ -85,49 +85,15 @@ def _move_to_union(part: Part, union: GeneUnion) -> None:
     part.var = _NO_GENES
 
 
-_NO_GENES = pd.DataFrame()
-
-
-def _stack_values(parts: list[Part], n_genes: int) -> sparse.csr_matrix:
-    matrices = []
-    for part in parts:
-        part.X.resize(len(part.obs), n_genes)
-        matrices.append(part.X)
-        del part.X
-    return matrices[0] if len(matrices) == 1 else sparse.vstack(matrices, format="csr")
-
-
-def _check_alike(parts: list[Part], settings: Settings) -> None:
-    """Stop where joining would count cells twice or mix measures."""
-    measures = {part.measure: part.file for part in parts if part.measure}
-    if len(measures) > 1:
-        found = ", ".join(f"{measure!r} in {file}" for measure, file in measures.items())
-        raise Doubt(f"The files differ: {found}.", (f"count_column: {name}" for name in measures))
-    columns = tuple(parts[0].obs.index[:9])
-    unnumbered = 1 < len(columns) < 9 and not re.search(
-        r"\d|[ACGT]{6}", " ".join(map(str, columns))
-    )
-    in_doubt = settings.cells_in == "auto" and len(parts) > 2
-    if in_doubt and unnumbered and all(tuple(part.obs.index) == columns for part in parts):
-        raise Doubt(
-            "Every file has the same columns, which look like measures of one sample.",
-            [*(f"count_column: {name}" for name in columns), "cells_in: columns  # each is a cell"],
-        )
-    seen: dict[tuple[str, float], Part] = {}
-    for part in (part for part in parts if not part.accession and len(part.obs) > 1 and parts[1:]):
-        totals = np.asarray(part.X.sum(axis=1)).ravel()
-        cells = [cell for cell in zip(part.obs.index, totals, strict=True) if cell[1]]
-        for other, count in Counter(seen[cell] for cell in cells if cell in seen).items():
-            if 2 * count > min(len(cells), len(other.obs)):
-                raise same_cells(other, part)
-        seen |= dict.fromkeys(cells, part)
-
-
-def same_cells(first: Part, second: Part) -> Doubt:
-    return Doubt(
-        f"{first.file} and {second.file} hold the same cells.",
-        (f'files: ["!{part.file}"]  # to leave this one out' for part in (first, second)),
-    )
+def _stack_values(parts: list[Part], keep: np.ndarray) -> sparse.csr_matrix:
+    """Genes are dropped a part at a time, so that the whole is copied only once."""
+    new_places = np.cumsum(keep, dtype=np.int32) - 1
+    for part in parts if not keep.all() else []:
+        matrix, wanted = part.X, keep[part.X.indices]
+        starts = matrix.indptr - np.searchsorted(np.flatnonzero(~wanted), matrix.indptr)
+        pieces = matrix.data[wanted], new_places[matrix.indices[wanted]], starts
+        part.X = sparse.csr_matrix(pieces, shape=(len(part.obs), new_places[-1] + 1))
+    return parts[0].X if len(parts) == 1 else sparse.vstack([p.X for p in parts], format="csr")
 
 
 def _stack_obs(parts: list[Part]) -> pd.DataFrame:
@@ -194,38 +160,3 @@ def _settle_missing(adata: AnnData, rule: str) -> tuple[AnnData, list[str]]:
         f"{len(bad):,} missing values in {(gaps > 0).sum():,} genes were set to 0; "
         "`missing: drop` leaves those genes out."
     ]
-
-
-def _notes(adata: AnnData, record: dict, parts: list[Part], settings: Settings) -> list[str]:
-    files = record["files"]
-    notes = [f"Read {adata.n_obs:,} cells and {adata.n_vars:,} genes from {listing(files, 3)}."]
-    by_reason = defaultdict(list)
-    for file, reason in zip(*record["left_out"].values(), strict=True):
-        by_reason[reason].append(file)
-    notes += [f"Left out ({reason}): {listing(names, 3)}." for reason, names in by_reason.items()]
-    said = defaultdict(list)
-    for part in parts:
-        for note in part.notes:
-            said[note].append(part.file)
-    for note, names in list(said.items())[:20]:
-        notes.append(note if len(names) == len(parts) else f"In {listing(names, 2)}: {note}")
-    costs = sorted(zip(*record["genes_lacking"].values(), strict=True), key=lambda c: -c[1])
-    if costs[0][1]:
-        done = (
-            "Absent genes count as 0" if settings.genes == "union" else "Only shared genes are kept"
-        )
-        worst = ", ".join(f"{sample} lacks {count:,}" for sample, count in costs[:5] if count)
-        notes.append(f"The files list different genes. {done}: {worst}.")
-    for names, sentence in (
-        (record["summary_rows"], "Summary rows are not genes"),
-        (record["repeated_genes"], "Repeated gene names are kept apart as NAME, NAME-1 and so on"),
-        (
-            [name for name in adata.var_names if vocab.SPREADSHEET_DATE.fullmatch(name)],
-            "A spreadsheet seems to have turned these gene names into dates",
-        ),
-    ):
-        if names:
-            notes.append(f"{sentence}: {listing(names, 5)}.")
-    if empty := int((np.diff(adata.X.indptr) == 0).sum()):
-        notes.append(f"{empty:,} cells have no values above 0; the matrix may be unfiltered.")
-    return notes

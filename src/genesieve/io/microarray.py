@@ -25,7 +25,7 @@ def read_soft_tables(series: Series, samples: Collection[str]) -> Iterator[Part]
     for entry in entries(series.path):
         if entry.kind == "platform" and entry.accession in platforms and entry.table:
             symbols |= _symbols(_table(entry))
-        elif entry.kind == "sample" and entry.accession in samples:
+        elif entry.kind == "sample" and entry.accession in samples and entry.table[1:]:
             probes, values = _values(entry)
             if not var.index.equals(probes):
                 var = gene_table(probes, probes.map(symbols) if symbols else None)

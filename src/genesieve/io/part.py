@@ -48,6 +48,12 @@ def narrow(values: np.ndarray) -> np.ndarray:
     return single if exact else values.astype(np.float64, copy=False)
 
 
+def cell_table(names: list[str], facts: dict[str, list[str]] | None = None) -> pd.DataFrame:
+    """An `obs` for these cells. An empty one is made the quick way: there may be thousands."""
+    index = pd.Index(names, dtype=object)
+    return pd.DataFrame(facts or np.empty((len(names), 0)), index=index)
+
+
 def gene_table(names: object, symbols: object = None) -> pd.DataFrame:
     """A `var` for these genes, with their symbols if the names are something else."""
     var = pd.DataFrame(index=pd.Index(np.asarray(names, dtype=object)))

@@ -36,11 +36,11 @@ def make_plan(series: Series, settings: Settings) -> Plan:
     samples = _wanted_samples(series, settings)
     in_soft = samples[samples.index.isin(series.with_table)]
     if len(in_soft) and not settings.files and "library strategy" not in in_soft.dropna(axis=1):
-        return _plan_for_tables(series, in_soft)
+        return _plan_for_tables(series, samples)
     owners = {file: sample for sample in samples.index for file in series.files(sample)}
-    names_all = any(series.files(sample) for sample in series.samples.index)
+    samples_name_files = any(series.files(sample) for sample in series.samples.index)
     # RAW.tar repeats the samples' own files, together with their BAM files.
-    shared = [f for f in series.files() if not (names_all and f.name.endswith("_RAW.tar"))]
+    shared = [f for f in series.files() if not (samples_name_files and f.name.endswith("_RAW.tar"))]
     remote = {file.name: file for file in [*owners, *shared]}
     sharing = pd.Series([f.name for s in samples.index for f in series.files(s)]).value_counts()
     files = [

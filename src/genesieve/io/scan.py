@@ -24,6 +24,7 @@ class Body:
     values: sparse.csr_matrix
     text: bytes
     skipped: list[str]
+    n_lines: int
 
 
 def scan(head: list[str], stream: TextIO, layout: Layout) -> Body:
@@ -33,13 +34,14 @@ def scan(head: list[str], stream: TextIO, layout: Layout) -> Body:
         if layout.separator == " ":
             block = block.replace("\t", " ")
         bodies.append(_scan_block(block, layout, line))
-        line += block.count("\n")
+        line += bodies[-1].n_lines
     if len(bodies) == 1:
         return bodies[0]
     return Body(
         sparse.vstack([body.values for body in bodies], format="csr"),
         b"".join(body.text for body in bodies),
         [text for body in bodies for text in body.skipped],
+        line - layout.first_line,
     )
 
 
@@ -57,8 +59,8 @@ def _scan_block(block: str, layout: Layout, first_line: int) -> Body:
     columns, values = np.empty(len(text), np.int32), np.empty(len(text))
     names, odd = np.empty(len(text), np.uint8), np.empty(len(text), np.uint8)
     lines = np.empty((np.count_nonzero(text == kernel.NEWLINE), 2), np.int64)
-    # Where semicolons separate, 1.234 may be a thousand, so it is left to `_read_odd`.
-    point = layout.decimal or ("\0" if layout.separator == ";" else ".")
+    # Until a number shows the mark, 1.234 may be a thousand, so it is left to `_read_odd`.
+    point = layout.decimal or "\0"
     n_names, n_odd = kernel.split_lines(
         text, ord(layout.separator), ord(point), layout.slots, columns, values, names, odd, lines
     )
@@ -74,6 +76,9 @@ def _scan_block(block: str, layout: Layout, first_line: int) -> Body:
         places = np.flatnonzero(np.isnan(values))
         texts = odd[: n_odd - 1].tobytes().decode().split("\0")
         line_numbers = first_line + 1 + np.searchsorted(ends, places, side="right")
+        layout.decimal = layout.decimal or decimal_mark(texts)
+        if len(places) == len(values) and layout.separator != ";" and "," not in "".join(texts):
+            layout.decimal = layout.decimal or "."  # no whole number, so three fixed decimals
         values[places] = _read_odd(texts, layout, line_numbers, columns[places])
     starts = np.concatenate([[0], ends[widths != 0]], dtype=np.int32)
     shape = len(starts) - 1, len(layout.values)
@@ -85,14 +90,13 @@ def _scan_block(block: str, layout: Layout, first_line: int) -> Body:
             block_lines[line].strip(layout.separator + ' "') for line in np.where(widths == 0)[0]
         )
         skipped = [line[:40] for line in bare if line.strip() and not is_comment(line)]
-    return Body(matrix, names[:n_names].tobytes(), skipped)
+    return Body(matrix, names[:n_names].tobytes(), skipped, len(lines))
 
 
 def _read_odd(
     texts: list[str], layout: Layout, lines: np.ndarray, columns: np.ndarray
 ) -> list[float]:
     numbers = dict.fromkeys(texts, 0.0)
-    layout.decimal = layout.decimal or decimal_mark(numbers)
     for text in numbers:
         try:
             numbers[text] = to_number(text.strip(), layout.decimal)

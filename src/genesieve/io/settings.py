@@ -1,8 +1,9 @@
 """The settings that say how a source is read. `docs/inputs.md` explains each."""
 
+import fnmatch
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
-from fnmatch import fnmatchcase
 from typing import Any, Self
 
 from ..errors import InputError, did_you_mean, listing
@@ -65,12 +66,16 @@ def selected(patterns: Any, names: list[list[str]], setting: str = "") -> list[b
     `*` and `?` are wildcards, case is ignored and a leading `!` leaves out. With `setting`,
     a pattern that matches nothing is an error.
     """
-    folded = [[name.casefold() for name in item] for item in names]
+    places = defaultdict(list)
+    for index, item in enumerate(names):
+        for name in item:
+            places[name.casefold()].append(index)
     wanted = [str(pattern).strip() for pattern in as_list(patterns)]
     keep = [all(pattern.startswith("!") for pattern in wanted)] * len(names)
     for pattern in sorted(wanted, key=lambda pattern: pattern.startswith("!")):
-        glob = pattern.removeprefix("!").casefold().replace("[", "[[]")
-        hits = [i for i, item in enumerate(folded) if any(fnmatchcase(n, glob) for n in item)]
+        glob = pattern.removeprefix("!").casefold()
+        found = fnmatch.filter(places, glob.replace("[", "[[]")) if {*"*?"} & {*glob} else [glob]
+        hits = [index for name in found for index in places.get(name, [])]
         if setting and not hits:
             known = listing(item[0] for item in names)
             raise InputError(f"{pattern!r} in `{setting}` matches nothing. There are {known}.")

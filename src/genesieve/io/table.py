@@ -16,7 +16,7 @@ from .fields import fold
 from .filenames import File
 from .layout import Layout, find_layout, read_head
 from .numerals import is_number
-from .part import Part, gene_table
+from .part import Part, cell_table, gene_table
 from .scan import scan
 from .settings import Settings
 from .text import open_text
@@ -65,13 +65,24 @@ class _TextColumns:
         return gene_table(self.columns[self.gene_index], symbols[0] if symbols else None)
 
     def cells(self) -> pd.DataFrame:
+        names = [*self.headed(vocab.CELL_HEADER), *self.filled]
         first = self.filled[0]
-        numbered = not self.header[first] and not self.wordy([first])
-        index = (self.headed(vocab.CELL_HEADER) or [first])[0] if numbered else first
+        if not self.header[first] and self.wordy([first]):
+            names.insert(0, first)
+        index = next((i for i in names if len(set(self.columns[i])) == len(self.columns[i])), None)
         facts = {
             self.header[i]: self.columns[i] for i in self.filled if i != index and self.header[i]
         }
-        return pd.DataFrame(facts, index=self.columns[index])
+        numbers = [str(number) for number in range(1, len(self.columns[first]) + 1)]
+        return cell_table(numbers if index is None else self.columns[index], facts)
+
+    @cached_property
+    def lacks_names(self) -> bool:
+        """Numbers can be ids, but not if they are fractions or repeat."""
+        if self.wordy(self.filled):
+            return False
+        names = self.columns[self.filled[0]]
+        return not all(map(str.isdecimal, names)) or len(set(names)) < 0.9 * len(names)
 
     @cached_property
     def evidence_for_genes(self) -> int:
@@ -108,6 +119,11 @@ def read_table(file: File, settings: Settings) -> Part:
     text = _text_columns(body.text, layout.text_header, settings.gene_column)
     values, columns = _without_empty_columns(body.values, layout)
     names = [layout.header[column] for column in columns]
+    if text.lacks_names:
+        raise InputError(
+            f"No column names its rows: it begins {listing(text.columns[text.filled[0]][:3])}. "
+            "Add a column of names."
+        )
     if len(names) == 1 and text.headed(vocab.GENE_HEADER) and text.headed(vocab.CELL_HEADER):
         part = _from_long_form(values, text)
     elif _cells_are_rows(text, names, layout, settings):
@@ -160,7 +176,7 @@ def _from_gene_rows(
 ) -> Part:
     genes = text.genes
     if not settings.gene_column:
-        check_gene_level(layout.header, _spread(genes.index, 50))
+        check_gene_level(layout.header, _spread(text.columns[text.gene_index], 10))
     kept, measure = measure_columns(values, genes.index, columns, layout, settings.count_column)
     if len(kept) < len(columns):
         values = values[:, np.flatnonzero(np.isin(columns, kept))]
@@ -169,7 +185,7 @@ def _from_gene_rows(
     for number, row in enumerate(layout.other_headers, 2):
         key = next((name for name in reversed(row[: columns[0]]) if name), f"header {number}")
         facts[key] = [row[column] for column in kept]
-    part = Part(values.T.tocsr(), pd.DataFrame(facts, index=names), genes, measure=measure)
+    part = Part(values.T.tocsr(), cell_table(names, facts), genes, measure=measure)
     if measure:
         part.notes.append(f"The values are those of {measure!r}.")
     if unused := [name for i, name in enumerate(text.header) if name and i != text.gene_index]:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -59,7 +60,8 @@ def _sheet_text(content: bytes, name: str, sheet: str | None) -> str:
 
 def _cell_text(value: object) -> str:
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        # A fourth decimal shows that 1.125 is not a thousand.
+        return re.sub(r"^(-?\d+\.\d{3})$", r"\g<1>0", repr(value).removesuffix(".0"))
     return " ".join(str(value).split())
 
 

@@ -16,7 +16,8 @@ SYMBOL_HEADER = re.compile(
 # Facts about a cell that are stored beside its genes.
 CELL_FACT = re.compile(
     r"(assigned|seurat)?clusters?(id|number|no)?|cell(type|class)|labels?|class|group|batch|donor"
-    r"|patient|condition|timepoint|n(umi|genes?|counts?|countrna|featurerna)|totalcounts"
+    r"|patient|condition|timepoint|age|sex|stage|treatment|diagnosis|outcome"
+    r"|n(umi|genes?|counts?|countrna|featurerna)|totalcounts"
     r"|percentmito?|(tsne|umap)[12xy]|leiden|louvain"
 )
 # Facts about a gene that are stored beside its values.
