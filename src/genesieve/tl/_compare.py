@@ -41,9 +41,9 @@ def compare(
     if not 0 < alpha < 1:
         raise InputError(f"`alpha` is {alpha!r}; use a level between 0 and 1.")
     if isinstance(scores, Mapping):
-        scores = pd.DataFrame(
-            {name: _pick(table, metric, classifier, protocol) for name, table in scores.items()}
-        ).T
+        picked = {name: _pick(each, metric, classifier, protocol) for name, each in scores.items()}
+        in_order = dict.fromkeys(method for each in picked.values() for method in each.index)
+        scores = pd.DataFrame(picked, index=list(in_order)).T  # pandas would sort the methods
     if not all(map(pd.api.types.is_numeric_dtype, scores.dtypes)):
         raise InputError(
             "`scores` must hold only numbers, with data sets in rows and methods in columns. "
