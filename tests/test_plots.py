@@ -219,6 +219,12 @@ def test_the_critical_difference_is_measured_from_the_control(comparison):
     assert list(far.get_xdata()) == [3, 4]
 
 
+def test_the_first_method_stays_first_when_data_sets_differ_in_their_methods(adata):
+    table = adata.uns["evaluation"]["scores"].astype({"method": str})
+    comparison = gs.tl.compare({"a": table, "b": table[table["method"] != "fisher"]})
+    assert list(comparison.mean_ranks.index) == ["panel", "all_genes"]
+
+
 def test_few_data_sets_get_ranks_but_no_test(comparison):
     few = gs.tl.compare(comparison.scores.head(2))
     ax = gs.pl.critical_difference(few, show=False)

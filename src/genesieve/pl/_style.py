@@ -20,7 +20,8 @@ TEXT, SMALL = 10, 9
 CHANCE: Look = {"color": GREY, "linestyle": ":", "linewidth": 1.3}
 YARDSTICK: Look = {"color": INK, "linestyle": "--", "linewidth": 1}
 
-_LONGEST_NAME = 34
+_LONGEST_NAME = 48
+_MOST_SLANTED = 20
 
 
 def series(index: int, **changes: Any) -> Look:
@@ -41,7 +42,7 @@ def as_text(names: Iterable[object]) -> list[str]:
     for name in names:
         label = text = "".join(each if each.isprintable() else " " for each in str(name))
         if len(text) > _LONGEST_NAME:  # names often differ only at their ends
-            label = text = f"{text[: _LONGEST_NAME - 13]}…{text[-12:]}"
+            label = text = f"{text[: _LONGEST_NAME - 19]}…{text[-18:]}"
         while seen[label]:
             seen[text] += 1
             label = f"{text} ({seen[text]})"
@@ -68,8 +69,10 @@ def percent(axis: Axis) -> None:
 
 
 def slant_names(ax: Axes) -> None:
-    for label in ax.get_xticklabels():
-        label.set(rotation=50, horizontalalignment="right", rotation_mode="anchor")
+    labels = ax.get_xticklabels()
+    angle = 50 if len(labels) <= _MOST_SLANTED else 90
+    for label in labels:
+        label.set(rotation=angle, horizontalalignment="right", rotation_mode="anchor")
         label.set_verticalalignment("center")
 
 

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from genesieve.errors import InputError
 from genesieve.pl import _style as style
 from genesieve.pl._inputs import find_result, first_genes, rows
-from genesieve.pl.canvas import FittedFigure, Save, finish, start
+from genesieve.pl.canvas import Save, finish, start
 from genesieve.pl.sample import MOST_GENES, gene_places, sample_values
 from genesieve.selectors.table import MAX_CELLS
 
-_LEGEND_WIDTH, _LEGEND_HEIGHT = 1.3, 2.1  # inches
+_LEGEND_WIDTH, _LEGEND_HEIGHT = 1.5, 2.1  # inches
 
 
 def dotplot(
@@ -57,13 +57,16 @@ def draw_dots(sample: AnnData, label: str, ax: Axes | None) -> Axes:
 
     classes = sample.obs["class"].cat
     sample.obs["class"] = classes.rename_categories(style.as_text(classes.categories))
-    highest = sample.to_df().groupby(classes.codes).mean().to_numpy().argmax(axis=0)
-    order = np.argsort(highest, kind="stable")
+    values = sample.to_df()
+    # From the lowest cell, not the lowest class, or any two classes would be black and white.
+    means = (values - values.min()).groupby(sample.obs["class"], observed=True).mean()
+    order = np.argsort(means.to_numpy().argmax(axis=0), kind="stable")
+    colours = (means / means.max()).fillna(0).iloc[:, order]
     step = 0.27 if max(sample.n_vars, len(classes.categories)) <= 30 else 0.19
     width = max(step * (sample.n_vars + 1), 0.8) + _LEGEND_WIDTH + 0.35
     height = step * (len(classes.categories) + 1) + 1  # scanpy leaves an inch free at the top
     ax = start(ax, width, max(height, _LEGEND_HEIGHT))
-    plot = DotPlot(sample, list(sample.var_names[order]), "class", standard_scale="var", ax=ax)
+    plot = DotPlot(sample, list(colours), "class", dot_color_df=colours, vmin=0, vmax=1, ax=ax)
     plot.style(cmap="Blues", dot_min=0, dot_max=1, largest_dot=(50 * step) ** 2, size_exponent=1)
     plot.style(dot_edge_color=style.GREY, dot_edge_lw=0.3, grid=False)
     plot.legend(
@@ -77,8 +80,10 @@ def draw_dots(sample: AnnData, label: str, ax: Axes | None) -> Axes:
         (height - 1) / len(classes.categories),
     )
     plot.DEFAULT_CATEGORY_WIDTH = (width - _LEGEND_WIDTH) / sample.n_vars
+    n_before = len(ax.figure.axes)
     plot.make_figure()
-    ax.set_in_layout(not isinstance(ax.figure, FittedFigure))  # crops that inch
+    for frame in [ax, *ax.figure.axes[n_before:]]:  # empty, and in the way of cropping that inch
+        frame.set_visible(frame.axison)
     axes = plot.get_axes()
     for each in axes.values():
         each.tick_params(labelsize=style.SMALL - 1, labelcolor=style.INK, color=style.GREY)

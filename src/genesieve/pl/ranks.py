@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator
 
 from genesieve.errors import InputError, listing
@@ -36,9 +37,9 @@ def radar(
     spokes = np.array([np.sin(angles), np.cos(angles)])
     for ring in rings:
         reach = (ring - centre) / (rings[-1] - centre)
-        ax.plot(*(reach * spokes), color=style.FAINT, linewidth=1)
+        ax.add_patch(Circle((0, 0), reach, fill=False, color=style.FAINT, linewidth=1))
         text = f"{100 * ring:g}%" if low >= 0 and high <= 1 else f"{ring:g}"
-        x, y = reach * spokes[:, :2].mean(axis=1)
+        x, y = reach * np.sin(angles[1] / 2), reach * np.cos(angles[1] / 2)
         ax.text(x, y, text, fontsize=style.SMALL - 1, color=style.GREY, ha="center", zorder=5)
     for name, (x, y) in zip(style.as_text(scores.index), spokes.T, strict=False):
         ax.plot([0, x], [0, y], color=style.FAINT, linewidth=1)
@@ -46,7 +47,7 @@ def radar(
         ax.text(1.08 * x, 1.08 * y, name, ha=side, va="center", size=style.SMALL, color=style.INK)
     reaches = (np.vstack([values, values[:1]]) - centre) / (rings[-1] - centre)
     lines = [ax.plot(*(each * spokes), **style.series(i))[0] for i, each in enumerate(reaches.T)]
-    ax.set(xlim=(-1.15, 1.15), ylim=(spokes[1].min() - 0.15, 1.18), aspect="equal")
+    ax.set(xlim=(-1.15, 1.15), ylim=(-1.15, 1.18), aspect="equal")
     ax.set_axis_off()
     style.legend(ax, list(zip(lines, style.as_text(scores.columns), strict=True)))
     return finish(ax, "radar", show, save)

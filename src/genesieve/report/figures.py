@@ -2,12 +2,15 @@
 
 import base64
 import io
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
+import numpy as np
+import PIL.Image
 from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -20,6 +23,7 @@ from genesieve.report.results import Part
 # Text stays text, which is small and lets the browser find a font for any alphabet.
 _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "genesieve", "svg.image_inline": True}
 _MOST_DOTS_AS_SHAPES = 300
+_LARGE_PNG = re.compile(rb'(?<=href="data:image/png;base64,)[^"]{20000,}')
 _PIXELS_AN_INCH = 96
 
 
@@ -39,11 +43,20 @@ def draw(plot: Callable[..., Any], *args: Any, **options: Any) -> Image:
         FigureCanvasAgg(figure)
         plot(*args, ax=figure.add_subplot(), show=False, save=False, **options)
         for shapes in (each for ax in figure.axes for each in ax.collections):
-            shapes.set_rasterized(len(shapes.get_offsets()) > _MOST_DOTS_AS_SHAPES)  # type: ignore[arg-type]
+            if np.shape(shapes.get_offsets())[0] > _MOST_DOTS_AS_SHAPES:
+                shapes.set_rasterized(True)
         unsigned = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         figure.savefig(svg, format="svg", dpi=170, metadata=unsigned)
-    url = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    small = _LARGE_PNG.sub(_with_palette, svg.getvalue())
+    url = "data:image/svg+xml;base64," + base64.b64encode(small).decode()
     return Image(url, round(figure.get_figwidth() * _PIXELS_AN_INCH))
+
+
+def _with_palette(png: re.Match[bytes]) -> bytes:
+    """Thousands of dots take over a megabyte in full colour, and a fifth of that in 256."""
+    with PIL.Image.open(io.BytesIO(base64.b64decode(png[0]))) as pixels:
+        pixels.quantize().save(smaller := io.BytesIO(), "png")
+    return base64.b64encode(smaller.getvalue())
 
 
 def part_images(part: Part) -> dict[str, Image]:
