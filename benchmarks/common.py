@@ -1,13 +1,20 @@
 """What the benchmarks share: data, a clock, and tables."""
 
 import argparse
+import re
+import shutil
+import subprocess
+import sys
 import time
 import warnings
 from pathlib import Path
 
 import anndata as ad
+import h5py
 import numpy as np
+import pandas as pd
 import scanpy as sc
+import yaml
 from scipy import sparse
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -61,8 +68,6 @@ def duration(value):
 
 def grown(shared, n_cells):
     """The path of Kang resampled to `n_cells`, with fresh count noise. For time and memory only."""
-    import h5py
-
     path = WORK / f"Kang_{n_cells}.h5ad"
     if path.exists():
         return path
@@ -83,3 +88,20 @@ def grown(shared, n_cells):
                 layout = {"indptr_dtype": np.int64, "chunks": (1 << 15,)}
                 ad.io.write_elem(file, "X", piece, dataset_kwargs=layout)
     return partial.rename(path)
+
+
+def run_workflow(name, config):
+    """The seconds that a run from nothing takes on two cores, and each job's seconds and GB."""
+    folder = WORK / name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    (folder / "config.yaml").write_text(yaml.safe_dump({"geo_url": "http://127.0.0.1:9"} | config))
+    command = [sys.executable, "-m", "genesieve", "run", "--cores", "2"]
+    with (folder / "run.log").open("w") as log:
+        elapsed = seconds(lambda: subprocess.run(command, cwd=folder, stderr=log, check=True))
+    jobs = {
+        str(log).split("/logs/")[-1].removesuffix(".log"): [float(each) for each in found.groups()]
+        for log in sorted(folder.glob("results/**/logs/**/*.log"))
+        if (found := re.search(r"took (\S+) s and (\S+) GB", log.read_text()))
+    }
+    return elapsed, pd.DataFrame(jobs, index=["seconds", "gb"]).T

@@ -93,15 +93,15 @@ def narrow(
     has_bits = np.zeros(n_cells, np.bool_)
     for index in range(len(genes)):
         fill_column(columns, genes[index], column)
-        any_bits = any_left = False
+        n_with_bits = n_left = 0
         for cell in cells:
             has_bits[cell] = relation.sizes[cell] > layout.longest_list
-            any_bits |= has_bits[cell]
-            any_left |= relation.sizes[cell] > 0
-        if keep and not any_left:
+            n_with_bits += has_bits[cell]
+            n_left += relation.sizes[cell] > 0
+        if keep and not n_left:
             return
         _narrow_lists(relation, layout.longest_list, column, reach, cells, counts, keep)
-        if any_bits:
+        if n_with_bits:
             fill_order(columns, genes[index], column, order)
             _narrow_bits(relation, layout, column, order, reach, has_bits, counts, keep)
         if not keep:

@@ -77,7 +77,8 @@ class _Selector(SelectorMixin, BaseEstimator):
         return tags
 
     def _store(self, arguments: dict[str, Any]) -> None:
-        vars(self).update({name: arguments[name] for name in self._get_param_names()})
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
 
 
 def _encode(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,6 @@
 """Selectors that are a neighbourhood, a measure and a search."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +17,8 @@ from genesieve.selectors.tuning import best_of, grid
 
 Setting = float | str  # a number, or "auto"
 
+_SELF_INFORMATION = {"mean": measures.f_si, "relative": measures.fr_si}
+
 
 def self_information(problem: Problem, **settings: Any) -> Selection:
     return best_of(problem, self_information_grid(problem, **settings))
@@ -28,24 +29,15 @@ def self_information_grid(
 ) -> Iterator[Selection]:
     """A selection for each `theta` and `alpha` to be tried."""
     pool, columns = _candidates(problem, **limits)
+    blind = partial(Measure, f"{measure} self-information", blind_without_pure_cells=True)
     for width in grid(theta):
         explorer = Explorer(partial(Tolerance, columns, width, skip_pure=True), pool)
         if alpha is None:
-            yield _forward(explorer, _SELF_INFORMATION[measure], theta=width)
+            yield _forward(explorer, blind(_SELF_INFORMATION[measure]), theta=width)
             continue
         for mix in grid(alpha):
-            integrated = replace(_SELF_INFORMATION[measure], of=partial(measures.fi_si, alpha=mix))
+            integrated = blind(partial(measures.fi_si, alpha=mix))
             yield _forward(explorer, integrated, theta=width, alpha=mix)
-
-
-_SELF_INFORMATION = {
-    name: Measure(f"{name} self-information", function, blind_without_pure_cells=True)
-    for name, function in [
-        ("mean", measures.f_si),
-        ("relative", measures.fr_si),
-        ("integrated", partial(measures.fi_si, alpha=1)),
-    ]
-}
 
 
 def conditional_entropy(
@@ -114,7 +106,8 @@ def _candidates(
 
 
 def _forward(explorer: Explorer, measure: Measure, **found: float) -> Selection:
-    return _selection(explorer, measure, *forward(explorer, measure), **found)
+    chosen, stopped = forward(explorer, measure)
+    return _selection(explorer, measure, chosen, stopped, **found)
 
 
 def _selection(

@@ -27,7 +27,8 @@ def collect(job: Job, **settings: Any) -> None:
     with open_h5ad(inputs.source, settings["layer"], settings["use_raw"]) as source:
         obs, uns = source.obs, source.read("uns", {})
         columns: dict[str, np.ndarray] = {}
-        kept, by_part, suffixes = detected_genes(source.X), {}, {}
+        suffixes: dict[str, str] = {}
+        kept, by_part = detected_genes(source.X), {}
         files = [inputs.studies, inputs.fishers, *inputs.selections, *inputs.scores]
         for part, fishers, *results in load_parts(*files):
             study, tables = part.study, combine(results[len(methods) :])

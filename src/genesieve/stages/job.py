@@ -4,7 +4,9 @@ import glob
 import logging
 import os
 import pickle
+import resource
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from pkgutil import resolve_name
@@ -23,11 +25,13 @@ logger = logging.getLogger("genesieve")
 
 def run(job: Job, stage: str) -> None:
     """Call `stage`, "module:function" in this package, with the job and its settings."""
+    start = time.perf_counter()
     if not os.access(Path(__file__).parent, os.W_OK):
         os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(".snakemake/numba").resolve()))
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.DEBUG)
     logger.addHandler(log := logging.FileHandler(job.log[0], mode="w", encoding="utf-8"))
-    logger.addHandler(logging.StreamHandler())
+    logger.addHandler(terminal := logging.StreamHandler())
+    terminal.setLevel(logging.INFO)
     for output in map(Path, job.output):
         for left_by_a_killed_job in output.parent.glob(f".{glob.escape(output.name)}.*.partial"):
             left_by_a_killed_job.unlink()
@@ -45,6 +49,15 @@ def run(job: Job, stage: str) -> None:
         logger.exception("The job failed.")
         logger.error("%san unexpected %r. See %s", ERROR_MARK, error, log.baseFilename)
         sys.exit(1)
+    logger.debug(_usage(time.perf_counter() - start))
+
+
+def _usage(seconds: float) -> str:
+    """For users who set a cluster's resources."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+    return f"The job took {seconds:.1f} s and {peak / 1e9:.2f} GB."
 
 
 def save_parts(path: str, parts: Iterable[Any]) -> None:
