@@ -56,6 +56,7 @@ def test_chosen_unaided(names, expected):
         "a_counts.txt b_tpm.txt",
         "counts.txt counts_v2.txt",
         "a.txt merged.txt",
+        "x_RNAseq.csv y_scRNAseq.csv",
     ],
 )
 def test_doubt_is_settled_by_its_first_line(names):

@@ -47,6 +47,12 @@ SAME_TABLE = {
     "comments": f"# made by\tsomeone, 3\n{HEADER}\n# more\n{BODY}",
     "header as a comment": "#" + PLAIN,
     "title": f"Table S1, counts\t\t\t\t\n\n{PLAIN}",
+    "title with a number": f"Run\t5\t6\t7\t\nExperiment\t2024\n{PLAIN}",
+    "series matrix": f"!Sample_taxid\t9\t9\t9\t9\n{PLAIN}!series_matrix_table_end\n",
+    "CEF": "CEF\t1\t1\t1\t6\t4\t0\nGenome\thg19\n\tCell_ID"
+    + HEADER[4:]
+    + "\nGene\t\t\t\t\t\n"
+    + tsv(annotated(blank=""), header=False),
     "empty rows": PLAIN.replace("\nNA", "\n\n\t\t\t\t\nNA"),
     "footer": PLAIN + "\nExported on Monday\n",
     "totals": tsv(pd.concat([COUNTS, COUNTS.sum().to_frame("Total").T]).assign(Total=99)),
@@ -182,6 +188,12 @@ def test_a_wide_table_of_unknown_names_is_asked_about(read):
     assert read(tsv(table), cells_in="rows").shape == (2, 1200)
 
 
+def test_a_corner_that_says_sample_does_not_turn_a_long_table(read):
+    table = pd.DataFrame(1, [f"q{i}" for i in range(1200)], list("ab"))
+    with pytest.raises(InputError, match="cells_in: columns"):
+        read(tsv(table, index_label="Sample"))
+
+
 def test_long_form(read):
     rows = COUNTS.rename_axis(index="gene", columns="cell").stack().rename("count")
     assert_holds(read(tsv(rows)))
@@ -191,6 +203,11 @@ def test_the_best_unit_among_columns(read):
     table = pd.concat([COUNTS.add_suffix("_FPKM") / 3, COUNTS.add_suffix("_count")], axis=1)
     assert_holds(read(tsv(table)), COUNTS.add_suffix("_count"))
     assert list(read(tsv(table), count_column="fpkm").obs_names) == [f"{c}_FPKM" for c in CELLS]
+
+
+def test_samples_named_like_units_are_cells(read):
+    table = COUNTS.set_axis(["RAW", "Norm", "Start", "End"], axis=1)
+    assert_holds(read(tsv(table)), table)
 
 
 def test_annotation_can_be_named(read):

@@ -17,6 +17,7 @@ R_ADVICE = (
     "Only R reads its own files: load the object there, write it with "
     "zellkonverter::writeH5AD() or DropletUtils::write10xCounts(), and give that as `path`."
 )
+_TECHNIQUE = re.compile(r"s[cn](rna)?(seq)?|single(cell)?|10x|(smart|drop)(seq)?2?|droplet")
 # A word in one name only, which suggests the same cells again and not more of them.
 _REVISION = re.compile(r"all|only|merged|combined|total|subset|updated?|revised|v\d|20[012]\d|copy")
 
@@ -212,9 +213,10 @@ def _check_parts(choice: Choice, organisms: Collection[str], local: bool) -> Non
     subjects = [set(file.subject) for file in files]
     unshared = set.union(*subjects) - set.intersection(*subjects)
     nested = any(a <= b for a in subjects for b in subjects if a is not b)
-    if nested or any(map(_REVISION.fullmatch, unshared)) or len({f.format for f in files}) > 1:
+    telling = any(_REVISION.fullmatch(word) or _TECHNIQUE.fullmatch(word) for word in unshared)
+    if nested or telling or len({f.format for f in files}) > 1:
         raise Doubt(
-            "Several files could be the expression table, and may hold the same cells.",
+            "Several files could be the expression table, and may not be parts of one.",
             [*(files_line([file]) for file in files), f"{files_line(files)}  # to join them"],
         )
 

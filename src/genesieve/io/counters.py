@@ -1,5 +1,6 @@
 """Which column of a counter's output holds the values: STAR, RSEM, Cufflinks and the like."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -70,7 +71,9 @@ def measure_columns(
 
 def _is_bare_unit(name: str) -> bool:
     qualifiers = {"expected", "est", "num", "read", "uniq", "unique", "gene", "pme", "of", "number"}
-    return all(word in qualifiers or unit_of([word]) != Unit.UNSTATED for word in words(name))
+    is_measure = re.search("count|read|umi|pk?m", name, re.I)  # RAW and Norm are also samples
+    rest = [word for word in words(name) if word not in qualifiers]
+    return bool(is_measure) and all(unit_of([word]) != Unit.UNSTATED for word in rest)
 
 
 def _named_columns(columns: list[int], layout: Layout, wanted: str) -> list[int]:

@@ -50,7 +50,8 @@ def as_text(value: object) -> str:
         value = value.decode(errors="replace")
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return re.sub(r"^(-?\d+)\.0$", r"\1", " ".join(str(value).split()))
+    text = " ".join(str(value).split())
+    return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdecimal() else text
 
 
 def recode(values: pd.Series, names: Mapping[str, str | None] | None = None) -> pd.Series:

@@ -148,8 +148,9 @@ def _matches(
             for column, values in keys.items():
                 trial = spell(values.iloc[:: max(1, len(values) // _TRIAL_ROWS)])
                 # Row numbers would match cells that are named by number, one place off.
-                numbered = trial.str.fullmatch(r"\d+").all() and set(values) != known
-                if any(name in known for name in trial) and not (numbered and column == "column 1"):
+                by_place = column == "column 1" or "0" in known
+                numbered = by_place and trial.str.fullmatch(r"\d+").all() and {*values} != known
+                if any(name in known for name in trial) and not numbered:
                     rows = spell(values)
                     if spell is _barcode:
                         rows = rows.mask(rows.duplicated(keep=False))
@@ -162,7 +163,8 @@ def join_table(
     """`obs` with the table's columns, and their names. The pairing that labels most cells wins."""
     best = None
     for match in _matches(obs, table, by):
-        best = match if best is None or match[0] > best[0] else best
+        # A looser pairing gains a few cells by chance, so it must gain more than that.
+        best = match if best is None or match[0] > 1.05 * best[0] else best
         if best[0] == len(obs) or (match is best and match[2].isin(match[1].dropna()).all()):
             break
     if best is None:

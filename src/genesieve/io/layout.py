@@ -74,7 +74,9 @@ def find_layout(head: list[str], settings: Settings) -> Layout:
     body = [row for row in body if len(row) == full_width]
     kinds = _column_kinds(body)
     first_line = _first_data_line(rows, kinds)
-    above = [row for number, row in rows.items() if number < first_line]
+    above = [
+        row for n, row in rows.items() if n < first_line and len(_trimmed(row)) <= full_width + 1
+    ]
     comments = [
         split(line.lstrip("# "), separator) for line in head[:first_line] if is_comment(line)
     ]
@@ -140,30 +142,35 @@ def _is_corner(name: str) -> bool:
 
 
 def _first_data_line(rows: dict[int, list[str]], kinds: str) -> int:
+    """The first row of a name and numbers that has no header below it."""
     numeric = [column for column, kind in enumerate(kinds) if kind == "n"][: 2 * _EDGE]
     text = [column for column, kind in enumerate(kinds) if kind in "ti"]
-    candidates: list[int] = []
-    below_header = False
+    first, header = None, None
     for number, row in rows.items():
         cells = [row[column] for column in numeric if column < len(row) and row[column]]
         name = next((row[column] for column in text if column < len(row) and row[column]), "")
-        if not cells and len(row) == len(kinds) == 2 and re.fullmatch(r"\S+", name):
-            candidates.append(number)  # a gene without its value, unless a header follows
-        if not cells or (
-            len(row) <= numeric[-1] and not below_header and len(row) < len(kinds) - 1
-        ):
-            continue  # a title
-        mostly_numbers = 2 * sum(is_number(c) or is_missing(c) for c in cells) > len(cells)
-        is_gene = len(row) == len(kinds) and vocab.GENE_NAME.fullmatch(name)
-        if not (mostly_numbers or (is_gene and (len(cells) == 1 or _has_numbers(row)))):
-            candidates, below_header = [], len(row) >= numeric[-1]
-        elif name and not _is_numbered_header(row, name, cells, kinds):
-            candidates.append(number)
-            if row[0]:  # without a first field, it may be a fact about cells above more headers
-                break
-    if not candidates:
+        is_full = len(row) == len(kinds)
+        if not cells:  # a title, or the one value of a gene is missing
+            is_data = is_full and len(row) == 2 and bool(re.fullmatch(r"\S+", name))
+        elif len(row) < len(kinds) - 1 and not header:
+            is_data = False
+        elif 2 * sum(is_number(cell) or is_missing(cell) for cell in cells) > len(cells):
+            is_data = bool(name) and not _is_numbered_header(row, name, cells, kinds)
+        elif is_full and vocab.GENE_NAME.fullmatch(name) and (len(cells) == 1 or _has_numbers(row)):
+            is_data = True  # with a fault, which scanning reports
+        else:
+            is_data = False
+            # What came before was a title or a fact about cells, if this heads the names.
+            unnamed = first is None or not rows[first][0] or not _has_numbers(rows[first])
+            if unnamed or (not header and _is_corner(row[0])):
+                first, header = None, row if len(row) >= len(kinds) - 1 else header
+        if is_data and first is None:
+            first = number
+        if first is not None and header and rows[first][0]:
+            break
+    if first is None:
         raise NoExpression("It has no rows that give a name and then numbers.")
-    return candidates[0]
+    return first
 
 
 def _is_numbered_header(row: list[str], name: str, cells: list[str], kinds: str) -> bool:

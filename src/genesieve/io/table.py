@@ -86,11 +86,7 @@ class _TextColumns:
 
     @cached_property
     def evidence_for_genes(self) -> int:
-        """Above zero if the rows look like genes, below if they look like cells."""
-        gene_headings = self.headed(vocab.GENE_HEADER)
-        cell_headings = self.headed(vocab.CELL_HEADER) + self.headed(vocab.CELL_FACT)
-        names = _evidence_for_genes(self.columns[self.gene_index])
-        return names + _HEADING_WEIGHT * (bool(gene_headings) - bool(cell_headings))
+        return _evidence_for_genes(self.columns[self.gene_index])
 
 
 # Thousands of files of one series list the same genes, and then share one table of them.
@@ -106,6 +102,7 @@ def _share(pattern: re.Pattern, names: Sequence[str]) -> float:
 
 
 def _evidence_for_genes(names: Sequence[str]) -> int:
+    """Above zero if the names look like genes, below if they look like cells."""
     some = _spread(names, 1000)
     genes = sum(bool(vocab.GENE_NAME.fullmatch(name)) for name in some)
     return genes - sum(bool(vocab.CELL_NAME.fullmatch(name)) for name in some)
@@ -158,8 +155,19 @@ def _cells_are_rows(
         return settings.cells_in == "rows"
     if len(names) == 1 or not layout.has_header:
         return False
-    evidence = text.evidence_for_genes - _evidence_for_genes(names)
-    if evidence == 0 and len(names) > max(1000, len(text.columns[0])):
+    by_names = text.evidence_for_genes - _evidence_for_genes(names)
+    labels = {"label", "class", "cluster"} & {fold(name) for name in names[:5] + names[-5:]}
+    by_headings = bool(text.headed(vocab.GENE_HEADER)) - bool(
+        labels or text.headed(vocab.CELL_FACT) or text.headed(vocab.CELL_HEADER)
+    )
+    # With several header rows, a heading is that of its row.
+    evidence = by_names + _HEADING_WEIGHT * by_headings * (not layout.other_headers)
+    n_rows = len(text.columns[0])
+    # A corner that says "sample" may name the header row, not the column below it.
+    only_corner = by_headings < 0 and not by_names and not labels and len(text.filled) == 1
+    if (evidence == 0 and len(names) > max(1000, n_rows)) or (
+        only_corner and n_rows > max(1000, len(names))
+    ):
         raise Doubt(
             f"Its {len(names):,} columns ({listing(names, 3)}) could be genes or cells.",
             ["cells_in: rows", "cells_in: columns"],
@@ -186,6 +194,9 @@ def _from_gene_rows(
         key = next((name for name in reversed(row[: columns[0]]) if name), f"header {number}")
         facts[key] = [row[column] for column in kept]
     part = Part(values.T.tocsr(), cell_table(names, facts), genes, measure=measure)
+    assumed = not text.evidence_for_genes and not text.headed(vocab.GENE_HEADER)
+    if assumed and len(names) > 1 and settings.cells_in == "auto":
+        part.notes.append("Rows were taken to be genes; if they are cells, set `cells_in: rows`.")
     if measure:
         part.notes.append(f"The values are those of {measure!r}.")
     if unused := [name for i, name in enumerate(text.header) if name and i != text.gene_index]:

@@ -80,4 +80,4 @@ def split(line: str, separator: str) -> list[str]:
 
 
 def is_comment(line: str) -> bool:
-    return line.startswith(("#", '"#'))
+    return line.startswith(("#", '"#', "!Series_", "!Sample_", "!series_"))

@@ -26,7 +26,7 @@ GENE_FACT = re.compile(
     r"(chr|chrom|chromosome|seqnames?|start|end|stop|strand|len|length|width|size|(bio)?type)"
     r"(name|position|pos|\(?k?bp\)?)?"
     r"|(percent|pct)?gc(content|percent|%)?|locus|coverage|description|classcode|nearestrefid|tssid"
-    r"|notes?|comments?|fpkm(conf(lo|hi)|status)|isopct|taxid|unigene"
+    r"|notes?|comments?|fpkm(conf(lo|hi)|status)|isopct|taxid|unigene|(cell|sample)id"
 )
 # Columns computed from the values. Matched in `filenames.words`, joined by spaces.
 STATISTIC = re.compile(
