@@ -15,7 +15,8 @@ from genesieve.pl.canvas import Save, finish, start
 
 _SIZE = (4.4, 2.6)
 _MOST_NAMED_STEPS = 25
-_LOG_TICKS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200)
+_FINE_TICKS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200)
+_COARSE_TICKS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10000)
 
 
 def sweep(
@@ -110,7 +111,7 @@ def accuracy_curve(
     if (chance := chance_of(scores, metric)) is not None:
         entries.append((ax.axhline(chance, **style.CHANCE), "chance"))
     most = max(curve["n_genes"].max() for curve in curves)
-    ticks = [tick for tick in _LOG_TICKS if tick <= most]
+    ticks = [tick for tick in (_FINE_TICKS if most <= 300 else _COARSE_TICKS) if tick <= most]
     ax.set_xscale("log")
     ax.minorticks_off()
     ax.set_xticks(ticks, map(str, ticks))

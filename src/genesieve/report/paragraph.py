@@ -157,6 +157,6 @@ def _comparisons(part: Part) -> Iterable[str]:
         yield f"On the same folds we also scored {', '.join(others)}."
     if (scores["protocol"] == "published").any():
         yield (
-            "Figures marked “published” select genes once on all cells before cross-validation, "
-            "and are optimistic."
+            "Figures marked “published” scale and select genes once on all cells before "
+            "cross-validation, and are optimistic."
         )
