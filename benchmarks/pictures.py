@@ -26,6 +26,7 @@ def main() -> None:
     right = figure.add_gridspec(left=0.65, right=0.97, bottom=0, top=0.62)[0]
     dots = gs.pl.dotplot(adata, "panel", ax=figure.add_subplot(left))
     curve = gs.pl.accuracy_curve(adata, ax=figure.add_subplot(right))
+    assert dots and curve  # they are None only when shown
     titles = [
         (dots, f"The {n_genes} genes chosen from {adata.n_vars}, in {adata.n_obs} blood cells"),
         (curve, "How well each list does on unseen cells"),
