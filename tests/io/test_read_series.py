@@ -92,6 +92,22 @@ def test_a_title_is_not_matched_to_a_longer_number(root, where):
     assert list(read_geo("GSE1", **where).obs["title"]) == ["c10", "c1", "c1_b", "c100"]
 
 
+@pytest.mark.parametrize(
+    ("titles", "columns", "matched"),
+    [
+        (["CD4+ 1", "CD4- 1"], ["CD4-_1", "CD4+_1"], ["CD4- 1", "CD4+ 1"]),
+        (["S1", "S2"], ["S2_S1", "S1_S2"], ["S2", "S1"]),
+        (["S1", "S2"], ["b_S1", "a_S2"], ["", ""]),
+        (["Donor A1 [RNA]", "Donor B1 [RNA]"], ["B1", "A1"], ["Donor B1 [RNA]", "Donor A1 [RNA]"]),
+        (["first", "second"], ["first", "secnod"], ["first", ""]),
+    ],
+)
+def test_names_that_are_easily_confused(root, where, titles, columns, matched):
+    table = COUNTS.iloc[:, :2].set_axis(columns, axis=1)
+    deposit(root, [sample(title) for title in titles], {"x.txt.gz": tsv(table)})
+    assert list(read_geo("GSE1", **where).obs["title"].astype(object).fillna("")) == matched
+
+
 def test_columns_that_match_nothing_get_no_characteristics(root, where, tmp_path):
     table = COUNTS.set_axis(["A1_old", "A2_old", "A3_young", "A4_young"], axis=1)
     deposit(root, cells(), {"counts.txt.gz": tsv(table)})

@@ -103,7 +103,7 @@ def _match_columns(part: Part, plan: Plan, settings: Settings) -> None:
     samples = pd.Series(found, part.obs.index, dtype=object)
     part.obs = part.obs.assign(sample=samples.to_numpy())
     unmatched = samples.isna().to_numpy()
-    stray = _stray_columns(samples)
+    stray = _stray_columns(samples, len(plan.samples.index.difference(samples.dropna())))
     if stray.any():
         part.notes.append(
             f"Columns that match no sample are not cells: {listing(samples.index[stray])}."
@@ -126,9 +126,10 @@ def _match_columns(part: Part, plan: Plan, settings: Settings) -> None:
     part.keep_cells(nameless | samples.isin(plan.samples.index).to_numpy())
 
 
-def _stray_columns(samples: pd.Series) -> np.ndarray:
+def _stray_columns(samples: pd.Series, n_without_column: int) -> np.ndarray:
     """A few unmatched columns beside a block of one column a sample: annotation."""
     matched = samples.notna().to_numpy()
     outside = ~(np.maximum.accumulate(matched) & np.maximum.accumulate(matched[::-1])[::-1])
     few = outside.sum() <= min(_MOST_ANNOTATION_COLUMNS, matched.sum())
-    return outside & few & samples.dropna().is_unique
+    misspelt = 0 < n_without_column <= (~matched).sum()  # they may be the remaining samples
+    return outside & (few and not misspelt and samples.dropna().is_unique)

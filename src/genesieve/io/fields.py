@@ -27,7 +27,7 @@ def fold(name: object) -> str:
 
 def storable(name: object) -> str:
     """A column name that HDF5 can hold. `find_field` still finds it by the original."""
-    return str(name).replace("/", "_")
+    return {"_index": "index_", ".": "_"}.get(str(name), str(name).replace("/", "_"))
 
 
 def find_field(obs: pd.DataFrame, name: object) -> str:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from ..geo.soft import Series
 
 Key = tuple[str, ...]
+Way = Callable[[str], str | None]
+_NAMES = ("accession", "title", "description")
 _LONGEST_NAME = 16  # pieces; the runs of a name grow with its square
 
 
@@ -33,26 +35,36 @@ def _unique(pairs: Iterator[tuple[object, str]]) -> dict[object, str | None]:
     return owners
 
 
-def _ways(names: list[tuple[str, str]], is_title: bool) -> Iterator[Callable[[str], str | None]]:
-    """Ever looser ways to find a column's sample, given the samples' names of one kind."""
+def _spaced(text: str) -> str:
+    return re.sub(r"[\s_]+", " ", text).casefold()
+
+
+def _ways(names: list[tuple[str, str]], kind: str) -> Iterator[tuple[Way, bool]]:
+    """Ever looser ways to find a column's sample, and whether each could match by chance."""
     exact = _unique((name, sample) for name, sample in names)
+    spaced = _unique((_spaced(name), sample) for name, sample in names)
     keyed = _unique((_key(name), sample) for name, sample in names)
-    yield lambda column: exact.get(column) or keyed.get(_key(column))
+
+    def whole(column: str) -> str | None:
+        return exact.get(column) or spaced.get(_spaced(column)) or keyed.get(_key(column))
 
     def name_in_column(column: str) -> str | None:
-        if column in exact:
-            return exact[column]
-        for runs in _runs(column):
+        bare = re.sub(r"_S\d+(_L\d+)?$", "", column)  # Illumina's sample number is a position
+        if sample := whole(column) or whole(bare):
+            return sample
+        for runs in _runs(bare):
             if found := {keyed[run] for run in runs if run in keyed}:
                 return found.pop() if len(found) == 1 else None
         return None
 
-    yield name_in_column
-    if is_title:
+    yield whole, False
+    if kind in _NAMES:
+        yield name_in_column, kind != "accession"
+    if kind in ("title", "description"):
         inside = _unique(
             (run, sample) for name, sample in names for runs in _runs(name) for run in runs
         )
-        yield lambda column: exact.get(column) or inside.get(_key(column))
+        yield (lambda column: whole(column) or inside.get(_key(column))), True
 
 
 def _names_by_kind(series: Series) -> dict[str, list[tuple[str, str]]]:
@@ -64,7 +76,7 @@ def _names_by_kind(series: Series) -> dict[str, list[tuple[str, str]]]:
             kinds["description"] += [(text, sample), (text.rpartition(": ")[2], sample)]
     for column, values in series.samples.items():
         # A field that names each sample, such as a library or well, and is not just a number.
-        names_each = column not in ("sample", *kinds) and values.nunique() == len(values)
+        names_each = column not in ("sample", *_NAMES) and values.nunique() == len(values)
         if names_each and not any(re.fullmatch(r"[\d.]*", value) for value in values):
             kinds[str(column)] = list(zip(values, values.index, strict=True))
     return kinds
@@ -79,8 +91,9 @@ def match_samples(columns: Sequence[str], series: Series) -> list[str | None]:
 
     trial = columns[:: max(1, len(columns) // 500)]
     for kind, names in _names_by_kind(series).items():
-        for way in _ways(names, kind in ("title", "description")):
-            if any(map(way, trial)):
+        for way, by_chance in _ways(names, kind):
+            share = sum(way(column) is not None for column in trial) / len(trial)
+            if share >= 0.5 or (share and not by_chance):
                 best = max(best, [way(column) for column in columns], key=score)
             if all(best):
                 return best
