@@ -17,7 +17,6 @@ Key = TypeVar("Key")
 GenesByFold = Mapping[int, np.ndarray]
 Features = Callable[[int, Cells, Cells], tuple[Matrix, Matrix]]  # of a fold's train and test cells
 
-CURVE_SIZES = (1, 2, 3, 5, 10, 15, 20, 30, 40, 60, 100, 200, 300)
 THINNED_TO = 0.3
 
 
@@ -62,9 +61,8 @@ def by_classifier(
     return held_out(split, work, "classifiers")
 
 
-def by_size(split: Split, genes: GenesByFold, most: int) -> dict[int, np.ndarray]:
+def by_size(split: Split, genes: GenesByFold, sizes: Sequence[int]) -> dict[int, np.ndarray]:
     """The headline classifier on each list's first genes. A shorter list gives all it has."""
-    sizes = [size for size in CURVE_SIZES if size < most] + [most]
 
     def work(fold: int, train: Cells, test: Cells) -> dict[int, np.ndarray]:
         first = genes[fold][: sizes[-1]]

@@ -104,7 +104,7 @@ def _choose_groups(
                 "apart. Cells were held out, and the scores may reflect batch effects."
             )
             return None, "cells", [note]
-        notes = [f"{sizes[0]:,} cells have no {field!r}, and are held out together."]
+        notes = [f"Cells with no {field!r} ({sizes[0]:,}) are held out together."]
         return groups, f"whole {unit or 'groups'} ({field})", notes if sizes[0] else []
     return None, "cells", []
 

@@ -21,6 +21,7 @@ from genesieve.study.tables import Tables, combine, labelled
 
 Classifiers = Sequence[str] | str
 
+CURVE_SIZES = (1, 2, 3, 5, 10, 15, 20, 30, 40, 60, 100, 200, 300)
 LONGEST_CURVE = 60  # genes, for lists that are not panels
 OPTIMISTIC = "optimistic: the genes were chosen with the test cells' labels"
 
@@ -141,7 +142,8 @@ def _score_genes(
     tables["scores"]["n_genes_in_folds"] = np.mean([len(genes) for genes in by_fold.values()])
     longest = max(n_genes, *map(len, by_fold.values()))
     longest = longest if is_panel else min(longest, LONGEST_CURVE)
-    tables["curve"] = _score_each(study, "n_genes", protocols.by_size(split, by_fold, longest))
+    sizes = sorted({min(size, longest) for size in (*CURVE_SIZES, n_genes, longest)})
+    tables["curve"] = _score_each(study, "n_genes", protocols.by_size(split, by_fold, sizes))
     if is_panel and study.normalization.counts:
         tables["assay"] = _score_each(study, "counts_kept", protocols.by_assay(split, by_fold))
     return tables
