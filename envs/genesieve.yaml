@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python >=3.11
   - anndata >=0.12
+  - charset-normalizer
   - h5py
   - jinja2
   - jsonschema
@@ -12,6 +13,8 @@ dependencies:
   - numpy >=2
   - pandas >=2.2
   - psutil
+  - python-calamine
+  - python-isal
   - pyyaml
   - scanpy >=1.11
   - scikit-learn >=1.6

@@ -181,3 +181,12 @@ def test_scoring_genes_on_the_cells_they_were_chosen_on_warns():
 def test_bad_names(arguments, message):
     with pytest.raises(InputError, match=message):
         gs.tl.cross_validate(counts(), "label", **arguments)
+
+
+def test_a_gene_barely_seen_in_training_does_not_swamp_a_held_out_cell():
+    adata = counts(n_genes=12)
+    adata.X = adata.X.toarray().astype(float)
+    adata.X[:, 9:] = 1e-300 * (np.arange(150) % 7 == 0)[:, None]
+    adata.X[3, 9] = adata.X[70, 10] = adata.X[140, 11] = 5
+    scores = gs.tl.cross_validate(adata, "label", "all_genes", normalize="none", n_folds=3)
+    assert (scores["accuracy"] > 0.95).all()

@@ -7,6 +7,9 @@ from scipy import sparse
 
 from genesieve.core.matrix import Matrix, dense_columns
 
+# A gene that barely varies in training must not drown the rest in a held-out cell that has it.
+FARTHEST = 2
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -33,14 +36,20 @@ class Scale:
         distances are the same.
         """
         if not sparse.issparse(X):
-            return (X - self.low) / self.divisor
+            return self._divide(X - self.low, self.divisor)
         scaled = sparse.csr_matrix(X, dtype=np.float64, copy=True)
         shift = np.where((self.low > 0) | (self.low + self.span < 0), self.low, 0)
         if shift.any():
             scaled -= sparse.csr_matrix(np.ones((X.shape[0], 1))) @ sparse.csr_matrix(shift)
-        scaled.data /= self.divisor[scaled.indices]
+        self._divide(scaled.data, self.divisor[scaled.indices])
         scaled.sort_indices()
         return scaled
+
+    @staticmethod
+    def _divide(values: np.ndarray, divisor: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            values /= divisor
+        return np.clip(values, -FARTHEST, FARTHEST, out=values)
 
 
 def _ends(X: Matrix) -> tuple[Matrix, Matrix]:

@@ -33,6 +33,7 @@ def merge(
     from genesieve.io.local import read_counts
     from genesieve.io.series import read_geo
 
+    settings["n_jobs"] = job.threads
     if geo:
         counts = read_geo(geo, geo_url=geo_url, cache_dir=cache_dir, **settings)
     else:

@@ -11,6 +11,8 @@ STREAMING_MB = 2500  # what a job holds at most when it keeps only a sample of t
 
 
 def cores(wildcards: Any, input: Any) -> int:
+    if not all(Path(file).exists() for file in input):
+        return 1  # for a dry run; Snakemake asks again once the job is due
     # A cluster's nodes are seldom smaller than the host that submits to them.
     return 1 if _size_mb(input) < SMALL_MB else min(MOST_THREADS, os.cpu_count() or 1)
 
