@@ -1,5 +1,5 @@
 # The ten series of the self-information paper, treated as the paper treats them.
-#   snakemake --cores 8 --keep-going --configfile config/paper.yaml
+#   snakemake --cores 8 --configfile config/paper.yaml
 # `expect` holds the paper's numbers of cells and classes; a series that differs is not scored.
 # Only GSE57249 has been run on its real table. See "The paper's series" in docs/inputs.md.
 outdir: results/paper

@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 import platformdirs
 
-from ..errors import InputError
-from .download import Downloader, NotFound
-from .soft import RemoteFile, Series, read_soft
+from genesieve.errors import InputError
+from genesieve.geo.download import Downloader, NotFound
+from genesieve.geo.soft import RemoteFile, Series, read_soft
 
 GEO_URL = "https://ftp.ncbi.nlm.nih.gov/geo"
 

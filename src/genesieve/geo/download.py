@@ -14,9 +14,9 @@ import urllib3
 from filelock import FileLock
 from tqdm import tqdm
 
-from .. import __version__
-from ..errors import InputError
-from .streams import GB, DamagedFile, verify
+from genesieve import __version__
+from genesieve.errors import InputError
+from genesieve.geo.streams import GB, DamagedFile, verify
 
 CONNECTIONS = 4
 NCBI_REQUESTS_PER_SECOND = 10

@@ -14,8 +14,8 @@ from urllib.parse import unquote
 import pandas as pd
 from GEOparse.GEOparse import parse_metadata
 
-from ..errors import InputError, listing
-from .streams import open_bytes
+from genesieve.errors import InputError, listing
+from genesieve.geo.streams import open_bytes
 
 Metadata = dict[str, list[str]]
 

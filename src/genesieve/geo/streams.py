@@ -11,7 +11,7 @@ from typing import Any
 
 from isal import igzip, isal_zlib
 
-from ..errors import InputError
+from genesieve.errors import InputError
 
 GB = 10**9
 # By content, as browsers unpack a download and leave its name.

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from ..errors import InputError
-from ..geo.streams import check_unpacked, open_bytes
-from .filenames import File
+from genesieve.errors import InputError
+from genesieve.geo.streams import check_unpacked, open_bytes
+from genesieve.io.filenames import File
 
 
 def is_hidden(name: str) -> bool:

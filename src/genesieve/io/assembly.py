@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from ..errors import InputError, listing
-from .choice import Doubt
-from .fields import fold
-from .filenames import File
-from .matching import match_samples
-from .merge import merge, storable_obs
-from .microarray import read_soft_tables
-from .overlap import same_cells
-from .part import Part
-from .plan import Plan
-from .readers import read_parts
-from .settings import Settings
+from genesieve.errors import InputError, listing
+from genesieve.io.choice import Doubt
+from genesieve.io.fields import fold
+from genesieve.io.filenames import File
+from genesieve.io.matching import match_samples
+from genesieve.io.merge import merge, storable_obs
+from genesieve.io.microarray import read_soft_tables
+from genesieve.io.overlap import same_cells
+from genesieve.io.part import Part
+from genesieve.io.plan import Plan
+from genesieve.io.readers import read_parts
+from genesieve.io.settings import Settings
 
 _MOST_ANNOTATION_COLUMNS = 10
 

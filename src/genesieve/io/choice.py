@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
 
-from ..errors import InputError, listing
-from .filenames import FORMATS, File, Unit, common_ending
-from .settings import as_list, selected
-from .triplets import attach_lists
+from genesieve.errors import InputError, listing
+from genesieve.io.filenames import FORMATS, File, Unit, common_ending
+from genesieve.io.settings import as_list, selected
+from genesieve.io.triplets import attach_lists
 
 R_ADVICE = (
     "Only R reads its own files: load the object there, write it with "

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..errors import InputError, listing
-from . import vocabulary as vocab
-from .choice import Doubt
-from .fields import fold
-from .filenames import Unit, unit_of, words
-from .layout import Layout
+from genesieve.errors import InputError, listing
+from genesieve.io import vocabulary as vocab
+from genesieve.io.choice import Doubt
+from genesieve.io.fields import fold
+from genesieve.io.filenames import Unit, unit_of, words
+from genesieve.io.layout import Layout
 
 _STRANDS = (
     ["unstranded", "forward", "reverse"],

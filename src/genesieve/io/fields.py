@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from ..errors import InputError, did_you_mean, listing
-from .settings import as_list, selected
+from genesieve.errors import InputError, did_you_mean, listing
+from genesieve.io.settings import as_list, selected
 
 _MISSING = re.compile(
     r"[-\u2013\u2014_.?]*|#?n[/.]?a\.?|<na>|nan|null|none|missing|unknown|unlabell?ed|unassigned"

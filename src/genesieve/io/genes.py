@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from anndata.utils import make_index_unique
 
-from ..errors import InputError, listing
-from .choice import Doubt
+from genesieve.errors import InputError, listing
+from genesieve.io.choice import Doubt
 
 
 @dataclass(eq=False)

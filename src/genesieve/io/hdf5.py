@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..core.threads import blocks
-from ..errors import InputError, listing
-from . import vocabulary as vocab
-from .archives import uncompressed
-from .fields import fold
-from .filenames import File
-from .matrix_market import keep_gene_expression
-from .part import Part, gene_table, narrow
-from .settings import Settings
+from genesieve.core.threads import blocks
+from genesieve.errors import InputError, listing
+from genesieve.io import vocabulary as vocab
+from genesieve.io.archives import uncompressed
+from genesieve.io.fields import fold
+from genesieve.io.filenames import File
+from genesieve.io.matrix_market import keep_gene_expression
+from genesieve.io.part import Part, gene_table, narrow
+from genesieve.io.settings import Settings
 
 _BLOCK_VALUES = 1 << 23
 

@@ -5,15 +5,15 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from ..errors import InputError, listing
-from ..geo.cache import GEO_URL
-from ..geo.soft import Series
-from .choice import Doubt
-from .fields import class_sizes
-from .labels import possible_labels
-from .plan import make_plan
-from .series import open_cache
-from .settings import Settings
+from genesieve.errors import InputError, listing
+from genesieve.geo.cache import GEO_URL
+from genesieve.geo.soft import Series
+from genesieve.io.choice import Doubt
+from genesieve.io.fields import class_sizes
+from genesieve.io.labels import possible_labels
+from genesieve.io.plan import make_plan
+from genesieve.io.series import open_cache
+from genesieve.io.settings import Settings
 
 _LIKELY_LABEL = re.compile(r"cell.?type|cluster|stage|disease|diagnosis|condition|subtype", re.I)
 

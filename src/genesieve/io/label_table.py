@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listing
-from .fields import as_text, find_field, fold, storable
-from .text import SEPARATORS, is_comment, open_text
-from .vocabulary import BARCODE
+from genesieve.errors import InputError, listing
+from genesieve.io.fields import as_text, find_field, fold, storable
+from genesieve.io.text import SEPARATORS, is_comment, open_text
+from genesieve.io.vocabulary import BARCODE
 
 logger = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from typing import Any, Self
 
 import pandas as pd
 
-from ..errors import InputError, did_you_mean, listing
-from .fields import as_classes, as_text, class_sizes, find_field, fold, recode
-from .label_table import join_table, read_label_table
-from .settings import as_list, check_keys
+from genesieve.errors import InputError, did_you_mean, listing
+from genesieve.io.fields import as_classes, as_text, class_sizes, find_field, fold, recode
+from genesieve.io.label_table import join_table, read_label_table
+from genesieve.io.settings import as_list, check_keys
 
 __all__ = ["as_classes", "find_field", "label_cells", "local_table", "series_table"]
 

@@ -9,14 +9,14 @@ from typing import TextIO
 
 import numpy as np
 
-from ..errors import InputError, listing
-from . import vocabulary as vocab
-from .choice import NoExpression
-from .fields import fold
-from .filenames import words
-from .numerals import decimal_mark, is_missing, is_number
-from .settings import Settings, as_list
-from .text import SEPARATORS, is_comment, split
+from genesieve.errors import InputError, listing
+from genesieve.io import vocabulary as vocab
+from genesieve.io.choice import NoExpression
+from genesieve.io.fields import fold
+from genesieve.io.filenames import words
+from genesieve.io.numerals import decimal_mark, is_missing, is_number
+from genesieve.io.settings import Settings, as_list
+from genesieve.io.text import SEPARATORS, is_comment, split
 
 LONGEST_LINE = 1 << 27
 _HEAD_ROWS = 30

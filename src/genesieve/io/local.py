@@ -8,16 +8,16 @@ import pandas as pd
 from anndata import AnnData
 from natsort import natsorted
 
-from ..core.threads import use_threads
-from ..errors import InputError, did_you_mean
-from .archives import is_hidden
-from .choice import Choice, choose
-from .fields import filter_samples
-from .filenames import File
-from .merge import merge
-from .part import Part
-from .readers import read_parts
-from .settings import Settings
+from genesieve.core.threads import use_threads
+from genesieve.errors import InputError, did_you_mean
+from genesieve.io.archives import is_hidden
+from genesieve.io.choice import Choice, choose
+from genesieve.io.fields import filter_samples
+from genesieve.io.filenames import File
+from genesieve.io.merge import merge
+from genesieve.io.part import Part
+from genesieve.io.readers import read_parts
+from genesieve.io.settings import Settings
 
 
 def read_counts(path: str | Path, *, n_jobs: int | None = None, **settings: Any) -> AnnData:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from ..geo.soft import Series
+from genesieve.geo.soft import Series
 
 Key = tuple[str, ...]
 Way = Callable[[str], str | None]

@@ -8,14 +8,14 @@ import pandas as pd
 from scipy import sparse
 from scipy.io import mmread
 
-from ..errors import InputError, listing
-from ..geo.streams import check_unpacked, open_bytes
-from . import vocabulary as vocab
-from .fields import fold
-from .filenames import File
-from .part import Part, gene_table, narrow
-from .settings import Settings
-from .text import open_text, split
+from genesieve.errors import InputError, listing
+from genesieve.geo.streams import check_unpacked, open_bytes
+from genesieve.io import vocabulary as vocab
+from genesieve.io.fields import fold
+from genesieve.io.filenames import File
+from genesieve.io.part import Part, gene_table, narrow
+from genesieve.io.settings import Settings
+from genesieve.io.text import open_text, split
 
 _SHORTEST_ENTRY = len("1 1 1\n")
 

@@ -9,15 +9,15 @@ from anndata import AnnData
 from anndata.utils import make_index_unique
 from scipy import sparse
 
-from ..errors import InputError, listing
-from . import vocabulary as vocab
-from .choice import Doubt, NoExpression
-from .fields import fold, storable
-from .genes import GeneUnion
-from .notes import reading_notes
-from .overlap import check_alike
-from .part import Part, narrow
-from .settings import Settings
+from genesieve.errors import InputError, listing
+from genesieve.io import vocabulary as vocab
+from genesieve.io.choice import Doubt, NoExpression
+from genesieve.io.fields import fold, storable
+from genesieve.io.genes import GeneUnion
+from genesieve.io.notes import reading_notes
+from genesieve.io.overlap import check_alike
+from genesieve.io.part import Part, narrow
+from genesieve.io.settings import Settings
 
 _NO_GENES = pd.DataFrame()
 

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..errors import InputError, listing
-from ..geo.soft import Entry, Series, entries
-from . import vocabulary as vocab
-from .fields import fold
-from .numerals import is_missing
-from .part import Part, gene_table, narrow
+from genesieve.errors import InputError, listing
+from genesieve.geo.soft import Entry, Series, entries
+from genesieve.io import vocabulary as vocab
+from genesieve.io.fields import fold
+from genesieve.io.numerals import is_missing
+from genesieve.io.part import Part, gene_table, narrow
 
 
 def read_soft_tables(series: Series, samples: Collection[str]) -> Iterator[Part]:

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 import numpy as np
 from anndata import AnnData
 
-from ..errors import listing
-from . import vocabulary as vocab
-from .part import Part
-from .settings import Settings
+from genesieve.errors import listing
+from genesieve.io import vocabulary as vocab
+from genesieve.io.part import Part
+from genesieve.io.settings import Settings
 
 
 def reading_notes(adata: AnnData, record: dict, parts: list[Part], settings: Settings) -> list[str]:

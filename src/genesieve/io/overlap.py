@@ -5,9 +5,9 @@ from collections import Counter
 
 import numpy as np
 
-from .choice import Doubt
-from .part import Part
-from .settings import Settings
+from genesieve.io.choice import Doubt
+from genesieve.io.part import Part
+from genesieve.io.settings import Settings
 
 
 def check_alike(parts: list[Part], settings: Settings) -> None:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .fields import fold
-from .vocabulary import CELL_FACT
+from genesieve.io.fields import fold
+from genesieve.io.vocabulary import CELL_FACT
 
 
 @dataclass(eq=False)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..errors import InputError, listing
-from ..geo.cache import Cache
-from ..geo.soft import RemoteFile, Series
-from .choice import Choice, Doubt, NoExpression, choose
-from .fields import filter_samples
-from .filenames import File
-from .settings import Settings
+from genesieve.errors import InputError, listing
+from genesieve.geo.cache import Cache
+from genesieve.geo.soft import RemoteFile, Series
+from genesieve.io.choice import Choice, Doubt, NoExpression, choose
+from genesieve.io.fields import filter_samples
+from genesieve.io.filenames import File
+from genesieve.io.settings import Settings
 
 
 @dataclass

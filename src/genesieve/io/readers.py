@@ -6,17 +6,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ..core.threads import blocks, parallel_map
-from ..errors import InputError
-from ..geo.streams import open_bytes
-from .archives import unpack
-from .choice import R_ADVICE, Choice, NoExpression, choose, patterns_for
-from .filenames import File
-from .hdf5 import read_hdf5
-from .matrix_market import read_matrix_market
-from .part import Part
-from .settings import Settings, as_list
-from .table import read_table
+from genesieve.core.threads import blocks, parallel_map
+from genesieve.errors import InputError
+from genesieve.geo.streams import open_bytes
+from genesieve.io.archives import unpack
+from genesieve.io.choice import R_ADVICE, Choice, NoExpression, choose, patterns_for
+from genesieve.io.filenames import File
+from genesieve.io.hdf5 import read_hdf5
+from genesieve.io.matrix_market import read_matrix_market
+from genesieve.io.part import Part
+from genesieve.io.settings import Settings, as_list
+from genesieve.io.table import read_table
 
 _FILES_AT_ONCE = 64
 _DEEPEST_ARCHIVE = 3

@@ -7,12 +7,12 @@ from typing import TextIO
 import numpy as np
 from scipy import sparse
 
-from ..errors import InputError
-from . import kernel
-from .layout import LONGEST_LINE, Layout
-from .numerals import decimal_mark, to_number
-from .part import narrow
-from .text import is_comment
+from genesieve.errors import InputError
+from genesieve.io import kernel
+from genesieve.io.layout import LONGEST_LINE, Layout
+from genesieve.io.numerals import decimal_mark, to_number
+from genesieve.io.part import narrow
+from genesieve.io.text import is_comment
 
 BLOCK_CHARACTERS = 1 << 22
 

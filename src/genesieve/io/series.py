@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError, did_you_mean, listing
-from ..geo.cache import GEO_URL, Cache
-from ..geo.soft import Series
-from .choice import Choice
-from .filenames import File
-from .labels import Label, label_field, local_table, series_table
-from .plan import Plan, make_plan
-from .settings import Settings
+from genesieve.errors import InputError, did_you_mean, listing
+from genesieve.geo.cache import GEO_URL, Cache
+from genesieve.geo.soft import Series
+from genesieve.io.choice import Choice
+from genesieve.io.filenames import File
+from genesieve.io.labels import Label, label_field, local_table, series_table
+from genesieve.io.plan import Plan, make_plan
+from genesieve.io.settings import Settings
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -50,8 +50,8 @@ def read_geo(
     Cells by genes, with the values as deposited in `X` and a column in `obs` for each sample
     characteristic. `uns["reading"]` says what was read and what was left out.
     """
-    from ..core.threads import use_threads
-    from .assembly import assemble
+    from genesieve.core.threads import use_threads
+    from genesieve.io.assembly import assemble
 
     checked = Settings.of(settings)
     cache = open_cache(geo_url, cache_dir, checked)
@@ -121,7 +121,7 @@ def _check_label(given: Any, plan: Plan, cache: Cache, settings: Settings) -> No
         size = plan.fetch(cache, first)[0].path.stat().st_size
         if len(plan.choice.files) == 1 and size > _QUICK_READ_BYTES:
             return  # no download is left to save, and the labelling step checks the same
-        from .readers import read_parts
+        from genesieve.io.readers import read_parts
 
         own = [name for part in read_parts(Choice(first), settings) for name in part.fields]
         if own and label.field is None:

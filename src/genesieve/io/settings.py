@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-from ..errors import InputError, did_you_mean, listing
+from genesieve.errors import InputError, did_you_mean, listing
 
 _CHOICES = {
     "genes": ("auto", "shared", "union"),

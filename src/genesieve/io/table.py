@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..errors import InputError, listing
-from . import vocabulary as vocab
-from .choice import Doubt
-from .counters import check_gene_level, measure_columns
-from .fields import fold
-from .filenames import File
-from .layout import Layout, find_layout, read_head
-from .numerals import is_number
-from .part import Part, cell_table, gene_table
-from .scan import scan
-from .settings import Settings
-from .text import open_text
+from genesieve.errors import InputError, listing
+from genesieve.io import vocabulary as vocab
+from genesieve.io.choice import Doubt
+from genesieve.io.counters import check_gene_level, measure_columns
+from genesieve.io.fields import fold
+from genesieve.io.filenames import File
+from genesieve.io.layout import Layout, find_layout, read_head
+from genesieve.io.numerals import is_number
+from genesieve.io.part import Part, cell_table, gene_table
+from genesieve.io.scan import scan
+from genesieve.io.settings import Settings
+from genesieve.io.text import open_text
 
 _HEADING_WEIGHT = 5  # a heading such as "gene" counts as much as this many names
 

@@ -10,9 +10,9 @@ from typing import TextIO
 
 from charset_normalizer import from_bytes
 
-from ..errors import InputError, listing
-from ..geo.streams import open_bytes
-from .fields import fold
+from genesieve.errors import InputError, listing
+from genesieve.geo.streams import open_bytes
+from genesieve.io.fields import fold
 
 SEPARATORS = "\t;,| "
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

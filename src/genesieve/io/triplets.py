@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
-from .filenames import File
+from genesieve.io.filenames import File
 
 _ABOUT = "( ?(names|ids|metadata|info|annotations?))?"
 _GENE_LIST = re.compile(rf"\b((gene|feature){_ABOUT}$|genes\b|features\b|row ?names$)")
