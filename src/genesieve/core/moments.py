@@ -1,26 +1,22 @@
-"""Means, spreads and ranges by fold and class, from one pass over every cell."""
+"""Sums and ranges by fold and class, from one pass over every cell."""
 
 from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 from numba import njit
-from scipy import sparse
 
-from genesieve.core.matrix import Matrix
+from genesieve.core.matrix import Matrix, by_gene, is_sparse
 from genesieve.core.memory import require_memory
 from genesieve.core.normalizing import NOT_FINITE
 from genesieve.core.scaling import Scale
-from genesieve.core.threads import blocks, parallel_map
+from genesieve.core.threads import blocks, parallel_map, thread_count
 from genesieve.errors import InputError
 
-_PIECE_CELLS = 2048
-_PIECES_AT_ONCE = 32
-_SHIFT, _SUM, _SQUARES, _LOW, _HIGH, _STORED = range(6)
+_SQUARES, _STORED, _LOW, _HIGH = range(4)
 
 
 class Moments:
-    """Enough to give the class means, within-class spread and range of any union of folds."""
+    """Enough to give the class sums, sums of squares and ranges of any union of folds."""
 
     def __init__(
         self,
@@ -30,107 +26,147 @@ class Moments:
         folds: np.ndarray,
     ) -> None:
         """Cells whose `y` is -1 are skipped."""
-        shape = n_folds, n_classes = int(folds.max()) + 1, int(y.max()) + 1
+        n_folds, n_classes = int(folds.max()) + 1, int(y.max()) + 1
         require_memory(
-            8.0 * (n_folds + 4) * n_classes * n_genes,
+            8.0 * (n_folds + 3) * (n_classes + 4) * n_genes,
             f"Fisher scoring of {n_classes:,} classes",
             "Merge classes, or lower `n_folds`.",
         )
-        self.counts = np.zeros(shape)
-        self.means = np.zeros((*shape, n_genes))
-        self.squares = np.zeros((n_folds, n_genes))
-        self.low = np.full((n_folds, n_genes), np.inf)
-        self.high = np.full((n_folds, n_genes), -np.inf)
-        block = np.where(y < 0, -1, folds * n_classes + y)
-        with np.errstate(invalid="ignore"):
-            for cells, genes, tile in tiles:
-                if genes.start:  # the same cells again, for further genes
-                    self.counts[:] = 0
-                self._add_tile(tile, block[cells], genes)
-        if not np.isfinite(self.squares).all():
+        block = np.where(y < 0, -1, folds * n_classes + y).astype(np.int64)
+        self._sizes = np.bincount(block + 1, minlength=n_folds * n_classes + 1)[1:]
+        self._sizes = self._sizes.reshape(n_folds, n_classes)
+        self._sums = np.zeros((n_folds * n_classes, n_genes))
+        self._totals = np.zeros((n_folds, n_genes, 4))
+        self._totals[..., _LOW], self._totals[..., _HIGH] = np.inf, -np.inf
+        for cells, genes, tile in tiles:
+            self._add(tile, block[cells], genes.start or 0)
+        if not np.isfinite(self._totals[..., _SQUARES]).all():
             raise InputError(NOT_FINITE)
 
-    def _add_tile(self, tile: Matrix, block: np.ndarray, genes: slice) -> None:
-        order = np.argsort(block, kind="stable")
-        pieces = [
-            cells[part]
-            for cells in np.split(order, np.flatnonzero(np.diff(block[order])) + 1)
-            if block[cells[0]] >= 0
-            for part in blocks(len(cells), _PIECE_CELLS)
-        ]
-        if sparse.issparse(tile):
-            tile = tile.tocsr()
-            add_up = partial(_sparse_sums, tile.data, tile.indices, tile.indptr, tile.shape[1])
+    def _add(self, tile: Matrix, block: np.ndarray, offset: int) -> None:
+        """Each thread has genes of its own, so no sum depends on the number of threads."""
+        n_genes, n_classes = tile.shape[1], self._sizes.shape[1]
+        into = self._sums, self._totals, block, block // n_classes
+        if by_gene(tile):
+            kernel, source = _add_columns, (tile.data, tile.indices, tile.indptr, offset)
         else:
-            add_up = partial(_dense_sums, tile)
-        for batch in blocks(len(pieces), _PIECES_AT_ONCE):
-            for cells, sums in zip(pieces[batch], parallel_map(add_up, pieces[batch]), strict=True):
-                fold, label = divmod(block[cells[0]], self.counts.shape[1])
-                seen, n = self.counts[fold, label], len(cells)
-                step = sums[_SHIFT] - self.means[fold, label, genes] + sums[_SUM] / n
-                self.means[fold, label, genes] += step * (n / (seen + n))
-                self.squares[fold, genes] += (
-                    sums[_SQUARES] - sums[_SUM] ** 2 / n + step**2 * (seen * n / (seen + n))
-                )
-                self.low[fold, genes] = np.minimum(self.low[fold, genes], sums[_LOW])
-                self.high[fold, genes] = np.maximum(self.high[fold, genes], sums[_HIGH])
-                self.counts[fold, label] += n
+            # Block by block, so that the sums in use stay in cache.
+            cells = np.argsort(block, kind="stable")[np.count_nonzero(block < 0) :]
+            kernel, source = _add_dense, (tile, cells)  # type: ignore[assignment]
+            if is_sparse(tile):
+                kernel, source = _add_rows, (tile.data, tile.indices, tile.indptr, cells)
+        parts = blocks(n_genes, -(-n_genes // thread_count()))
+        parallel_map(lambda genes: kernel(*source, genes.start, genes.stop, *into), parts)
+
+    def by_fold(self) -> tuple[np.ndarray, np.ndarray]:
+        """Means and variances, folds x genes."""
+        sizes = self._sizes.sum(axis=1, keepdims=True)
+        means = self._sums.reshape(*self._sizes.shape, -1).sum(axis=1) / sizes
+        return means, np.maximum(self._totals[..., _SQUARES] / sizes - means**2, 0)
 
     def without(self, fold: int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray, Scale]:
-        """Class sizes, class means, summed within-class squares and range outside `fold`."""
-        kept = [other for other in range(len(self.counts)) if other != fold]
-        sizes = self.counts[kept].sum(axis=0)
-        shares = self.counts / np.maximum(sizes, 1)
-        means = sum(shares[other][:, None] * self.means[other] for other in kept)
-        squares = self.squares[kept].sum(axis=0)
-        if len(kept) > 1:
-            squares += sum(self.counts[other] @ (self.means[other] - means) ** 2 for other in kept)
-        low = self.low[kept].min(axis=0)
-        return sizes, np.asarray(means), squares, Scale(low, self.high[kept].max(axis=0) - low)
-
-
-# Both kernels sum differences from the first cell, so that a large mean costs no precision.
-
-
-@njit(cache=True, nogil=True)
-def _dense_sums(X: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    sums = np.zeros((6, X.shape[1]))
-    shift, total, squares, low, high = sums[0], sums[1], sums[2], sums[3], sums[4]
-    for gene in range(X.shape[1]):
-        shift[gene] = low[gene] = high[gene] = X[cells[0], gene]
-    for cell in cells:
-        row = X[cell]
-        for gene in range(len(row)):
-            value = np.float64(row[gene])
-            total[gene] += value - shift[gene]
-            squares[gene] += (value - shift[gene]) ** 2
-            low[gene] = value if value < low[gene] else low[gene]
-            high[gene] = value if value > high[gene] else high[gene]
-    return sums
+        """The class sizes, class sums, sums of squares and ranges outside `fold`."""
+        first, *rest = (other for other in range(len(self._sizes)) if other != fold)
+        by_fold = self._sums.reshape(*self._sizes.shape, -1)
+        sizes, sums = self._sizes[first], by_fold[first]
+        squares, stored, low, high = self._totals[first].T
+        for other in rest:
+            more = self._totals[other].T
+            sizes, sums = sizes + self._sizes[other], sums + by_fold[other]
+            squares, stored = squares + more[_SQUARES], stored + more[_STORED]
+            low, high = np.minimum(low, more[_LOW]), np.maximum(high, more[_HIGH])
+        has_zeros = stored < sizes.sum()
+        low = np.where(has_zeros, np.minimum(low, 0), low)
+        high = np.where(has_zeros, np.maximum(high, 0), high)
+        return sizes, sums, squares, Scale(low, high - low)
 
 
 @njit(cache=True, nogil=True)
-def _sparse_sums(
-    data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, n_genes: int, cells: np.ndarray
-) -> np.ndarray:
-    sums = np.zeros((n_genes, 6))
-    for entry in range(indptr[cells[0]], indptr[cells[0] + 1]):
-        gene = indices[entry]
-        sums[gene, _SHIFT] = sums[gene, _LOW] = sums[gene, _HIGH] = data[entry]
+def _add_value(totals: np.ndarray, fold: int, gene: int, value: float) -> None:
+    totals[fold, gene, _SQUARES] += value * value
+    totals[fold, gene, _STORED] += 1
+    totals[fold, gene, _LOW] = min(totals[fold, gene, _LOW], value)
+    totals[fold, gene, _HIGH] = max(totals[fold, gene, _HIGH], value)
+
+
+@njit(cache=True, nogil=True)
+def _add_rows(
+    data: np.ndarray,
+    indices: np.ndarray,
+    indptr: np.ndarray,
+    cells: np.ndarray,
+    first: int,
+    last: int,
+    sums: np.ndarray,
+    totals: np.ndarray,
+    blocks: np.ndarray,
+    folds: np.ndarray,
+) -> None:
     for cell in cells:
-        for at in range(np.uint64(indptr[cell]), np.uint64(indptr[cell + 1])):
-            gene, value = np.uint64(indices[at]), np.float64(data[at])
-            step = value - sums[gene, _SHIFT]
-            sums[gene, _SUM] += step
-            sums[gene, _SQUARES] += step * step
-            sums[gene, _LOW] = min(sums[gene, _LOW], value)
-            sums[gene, _HIGH] = max(sums[gene, _HIGH], value)
-            sums[gene, _STORED] += 1
-    for column in range(n_genes):
-        zeros = len(cells) - sums[column, _STORED]
-        if zeros:
-            sums[column, _SUM] -= zeros * sums[column, _SHIFT]
-            sums[column, _SQUARES] += zeros * sums[column, _SHIFT] ** 2
-            sums[column, _LOW] = min(sums[column, _LOW], 0.0)
-            sums[column, _HIGH] = max(sums[column, _HIGH], 0.0)
-    return sums.T
+        block, fold = np.uint64(blocks[cell]), np.uint64(folds[cell])
+        start, end = np.int64(indptr[cell]), np.int64(indptr[cell + 1])
+        # Walk in from the nearer end of the row: a search would miss the cache at every step.
+        at, step = (end - 1, -1) if last == sums.shape[1] and first else (start, 1)
+        if first and step > 0:
+            at += np.searchsorted(indices[start:end], first)
+        while start <= at < end and first <= indices[np.uint64(at)] < last:
+            gene, value = np.uint64(indices[np.uint64(at)]), np.float64(data[np.uint64(at)])
+            sums[block, gene] += value
+            _add_value(totals, fold, gene, value)
+            at += step
+
+
+@njit(cache=True, nogil=True)
+def _add_columns(
+    data: np.ndarray,
+    indices: np.ndarray,
+    indptr: np.ndarray,
+    offset: int,
+    first: int,
+    last: int,
+    sums: np.ndarray,
+    totals: np.ndarray,
+    blocks: np.ndarray,
+    folds: np.ndarray,
+) -> None:
+    for column in range(first, last):
+        gene = np.uint64(offset + column)
+        for at in range(np.uint64(indptr[column]), np.uint64(indptr[column + 1])):
+            cell, value = np.uint64(indices[at]), np.float64(data[at])
+            if blocks[cell] >= 0:
+                sums[np.uint64(blocks[cell]), gene] += value
+                _add_value(totals, np.uint64(folds[cell]), gene, value)
+
+
+@njit(cache=True, nogil=True)
+def _add_dense(
+    X: np.ndarray,
+    cells: np.ndarray,
+    first: int,
+    last: int,
+    sums: np.ndarray,
+    totals: np.ndarray,
+    blocks: np.ndarray,
+    folds: np.ndarray,
+) -> None:
+    # Arrays side by side, unlike `totals`, let the compiler take several genes at a time.
+    squares, low, high = np.empty(last - first), np.empty(last - first), np.empty(last - first)
+    start = 0
+    while start < len(cells):
+        fold, end = folds[cells[start]], start
+        for gene in range(last - first):
+            squares[gene], low[gene], high[gene] = 0, np.inf, -np.inf
+        while end < len(cells) and folds[cells[end]] == fold:
+            row, class_sums = X[cells[end]][first:last], sums[blocks[cells[end]]][first:last]
+            for gene in range(len(row)):
+                value = np.float64(row[gene])
+                class_sums[gene] += value
+                squares[gene] += value * value
+                low[gene] = value if value < low[gene] else low[gene]
+                high[gene] = value if value > high[gene] else high[gene]
+            end += 1
+        for gene in range(last - first):
+            total = totals[fold, first + gene]
+            total[_SQUARES], total[_STORED] = total[_SQUARES] + squares[gene], total[_STORED] + end - start
+            total[_LOW], total[_HIGH] = min(total[_LOW], low[gene]), max(total[_HIGH], high[gene])
+        start = end

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from genesieve.core.cells import Cells
 from genesieve.core.knn import knn_accuracy
-from genesieve.core.matrix import Matrix
+from genesieve.core.matrix import TILE_ENTRIES, Matrix, class_means, dense_columns
 from genesieve.core.moments import Moments
 from genesieve.core.normalizing import Normalization
 from genesieve.core.scaling import Scale
+from genesieve.core.threads import blocks
 
 SWEEP_STEP, SWEEP_END = 50, 3000
 _TINY = 1e-100
@@ -51,30 +51,46 @@ def fisher_scores(
     """Scores with each fold of `held_out` left out (None for no fold), from one pass over X."""
     folds = np.zeros(len(y), dtype=np.intp) if folds is None else folds
     moments = Moments(normalization.tiles(X), X.shape[1], y, folds)
-    found = {fold: _fisher(*moments.without(fold)) for fold in held_out}
-    for fold, fisher in found.items():
-        # Cufflinks writes FPKM as small as 1e-300, whose squares would vanish.
-        if (tiny := (fisher.scale.span > 0) & (fisher.scale.span < _TINY)).any():
-            tiles = (
-                (cells, genes, _magnified(tile, tiny[genes]))
-                for cells, genes, tile in normalization.tiles(X)
-            )
-            again = Moments(tiles, X.shape[1], np.where(folds == fold, -1, y), folds * 0)
-            fisher.scores[tiny] = _fisher(*again.without(None)).scores[tiny]
+    found, doubtful = {}, np.zeros(X.shape[1], dtype=bool)
+    for fold in held_out:
+        sizes, sums, squares, scale = moments.without(fold)
+        means = sums / np.maximum(sizes, 1)[:, None]
+        within = squares - np.einsum("cg,cg->g", means, sums)
+        found[fold] = Fisher(_scores(sizes, means, within, scale.span), scale)
+        # That difference loses its digits where a gene barely varies within classes, and squares
+        # vanish for values such as the 1e-300 that Cufflinks writes.
+        doubtful |= (scale.span > 0) & ((within <= 1e-4 * squares) | (scale.span < _TINY))
+    genes = np.flatnonzero(doubtful)
+    for part in blocks(len(genes), TILE_ENTRIES // len(y)):
+        values = _columns(X, genes[part], normalization)
+        for fold, fisher in found.items():
+            training, scale = (y >= 0) & (folds != fold), fisher.scale[genes[part]]
+            fisher.scores[genes[part]] = _in_two_passes(scale.apply(values[training]), y[training])
     return found
 
 
-def _magnified(tile: Matrix, genes: np.ndarray) -> Matrix:
-    with np.errstate(over="ignore"):  # of held-out cells, which are skipped
-        return tile @ sparse.diags(np.where(genes, 2.0**700, 0), format="csr")
-
-
-def _fisher(sizes: np.ndarray, means: np.ndarray, within: np.ndarray, scale: Scale) -> Fisher:
-    squared_span = np.where(scale.span > 1e-150, scale.span, 1) ** 2
-    between = sizes @ (means - sizes @ means / sizes.sum()) ** 2 / squared_span
-    scores = between / (np.maximum(within, 0) / squared_span + 1e-12)
+def _scores(sizes: np.ndarray, means: np.ndarray, within: np.ndarray, span: np.ndarray) -> np.ndarray:
+    """As if the genes were scaled to a span of 1."""
+    deviations = means - sizes @ means / sizes.sum()
+    between = sizes @ np.square(deviations, out=deviations)
     # Equal class means leave rounding dust, which must not decide an order.
-    return Fisher(np.where((scale.span > 0) & (between > 1e-20), scores, 0), scale)
+    real = (span >= _TINY) & (between > 1e-20 * span**2)
+    return np.divide(between, np.abs(within) + 1e-12 * span**2, np.zeros(len(span)), where=real)
+
+
+def _in_two_passes(scaled: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    _, y, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    means = class_means(scaled, y)
+    return _scores(sizes, means, ((scaled - means[y]) ** 2).sum(axis=0), np.ptp(scaled, axis=0))
+
+
+def _columns(X: Matrix, genes: np.ndarray, normalization: Normalization) -> np.ndarray:
+    values = np.empty((X.shape[0], len(genes)))
+    for cells, part, tile in normalization.tiles(X):
+        columns = genes - (part.start or 0)
+        inside = (columns >= 0) & (columns < tile.shape[1])
+        values[cells, inside] = dense_columns(tile, columns[inside])
+    return values
 
 
 def sweep(cells: Cells, ranking: np.ndarray, scale: Scale, seed: int) -> Sweep:

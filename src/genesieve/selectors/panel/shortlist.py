@@ -21,9 +21,7 @@ class Profiles:
         """Cells whose `y` is -1 are skipped."""
         # Moments keeps a spread for each fold, so the classes take the place of the folds.
         moments = Moments(tiles(X), X.shape[1], np.minimum(y, 0), np.maximum(y, 0))
-        variance = np.maximum(moments.squares, 0) / moments.counts
-        varies = moments.low.min(axis=0) < moments.high.max(axis=0)
-        return cls(moments.means[:, 0], variance, varies)
+        return cls(*moments.by_fold(), moments.without(None)[-1].span > 0)
 
 
 def shortlist(profiles: Profiles, eligible: np.ndarray, size: int) -> np.ndarray:
