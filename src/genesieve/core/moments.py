@@ -167,6 +167,9 @@ def _add_dense(
             end += 1
         for gene in range(last - first):
             total = totals[fold, first + gene]
-            total[_SQUARES], total[_STORED] = total[_SQUARES] + squares[gene], total[_STORED] + end - start
+            total[_SQUARES], total[_STORED] = (
+                total[_SQUARES] + squares[gene],
+                total[_STORED] + end - start,
+            )
             total[_LOW], total[_HIGH] = min(total[_LOW], low[gene]), max(total[_HIGH], high[gene])
         start = end

@@ -1,6 +1,7 @@
 """The five classifiers, with their scaling."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +15,10 @@ from genesieve.core.knn import knn_predict
 from genesieve.core.matrix import Matrix, dense_columns
 from genesieve.core.scaling import Scale
 from genesieve.errors import InputError, did_you_mean, listing
+
+# Whose range scales the features. The papers use all cells'; an embedding keeps its own axes.
+Scaling = Literal["training", "all", "none"]
+SCALING_OF: dict[str, Scaling] = {"nested": "training", "given": "training", "published": "all"}
 
 CLASSIFIERS = ("knn", "svm", "tree", "logistic", "forest")
 HEADLINE = "logistic"
@@ -48,17 +53,14 @@ def predict(
     train: Cells,
     unknown: Matrix,
     seed: int,
-    *,
-    scale_on_all: bool = False,
+    scaling: Scaling = "training",
 ) -> np.ndarray:
-    """The classes of `unknown`, learnt from `known`, which are the features of `train`.
-
-    Only the `published` protocol scales on all cells, as the papers do.
-    """
+    """The classes of `unknown`, learnt from `known`, which are the features of `train`."""
     if known.shape[1] <= MANY_GENES or (name != "logistic" and known.shape[0] <= MANY_CELLS):
         known, unknown = dense_columns(known), dense_columns(unknown)
-    scale = Scale.of(known, unknown) if scale_on_all else Scale.of(known)
-    known, unknown = scale.apply(known), scale.apply(unknown)
+    if scaling != "none":
+        scale = Scale.of(known, unknown) if scaling == "all" else Scale.of(known)
+        known, unknown = scale.apply(known), scale.apply(unknown)
     if name == "knn":
         sizes = np.array([known.shape[1]])
         return knn_predict(known, train.labels, train.weights, unknown, sizes)[0]

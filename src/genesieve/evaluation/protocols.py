@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from genesieve.core.cells import Cells
 from genesieve.core.matrix import Matrix, dense_columns
 from genesieve.core.normalizing import Normalization
-from genesieve.evaluation.classifiers import HEADLINE, predict
+from genesieve.evaluation.classifiers import HEADLINE, Scaling, predict
 from genesieve.evaluation.split import Split
 
 Key = TypeVar("Key")
@@ -48,14 +48,12 @@ def held_out(
 
 
 def by_classifier(
-    split: Split, features: Features, classifiers: Sequence[str], protocol: str
+    split: Split, features: Features, classifiers: Sequence[str], scaling: Scaling
 ) -> dict[str, np.ndarray]:
     def work(fold: int, train: Cells, test: Cells) -> dict[str, np.ndarray]:
         known, unknown = features(fold, train, test)
-        on_all = protocol == "published"
         return {
-            name: predict(name, known, train, unknown, split.seed, scale_on_all=on_all)
-            for name in classifiers
+            name: predict(name, known, train, unknown, split.seed, scaling) for name in classifiers
         }
 
     return held_out(split, work, "classifiers")
@@ -95,7 +93,7 @@ def by_assay(split: Split, genes: GenesByFold) -> dict[float, np.ndarray]:
 
 
 def by_list(
-    split: Split, lists: Mapping[int, Mapping[Key, np.ndarray]], classifier: str
+    split: Split, lists: Mapping[int, Mapping[Key, np.ndarray]], classifier: str, scaling: Scaling
 ) -> dict[Key, np.ndarray]:
     """One classifier on many gene lists a fold, of which equal ones are fitted once."""
 
@@ -106,7 +104,9 @@ def by_list(
         made = {}
         for genes in set(sets.values()):
             at = np.searchsorted(union, genes)
-            made[genes] = predict(classifier, known[:, at], train, unknown[:, at], split.seed)
+            made[genes] = predict(
+                classifier, known[:, at], train, unknown[:, at], split.seed, scaling
+            )
         return {key: made[genes] for key, genes in sets.items()}
 
     return held_out(split, work, "gene lists")

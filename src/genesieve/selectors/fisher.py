@@ -69,7 +69,9 @@ def fisher_scores(
     return found
 
 
-def _scores(sizes: np.ndarray, means: np.ndarray, within: np.ndarray, span: np.ndarray) -> np.ndarray:
+def _scores(
+    sizes: np.ndarray, means: np.ndarray, within: np.ndarray, span: np.ndarray
+) -> np.ndarray:
     """As if the genes were scaled to a span of 1."""
     deviations = means - sizes @ means / sizes.sum()
     between = sizes @ np.square(deviations, out=deviations)

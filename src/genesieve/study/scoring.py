@@ -10,7 +10,7 @@ import pandas as pd
 from genesieve.core.scaling import Scale
 from genesieve.errors import InputError
 from genesieve.evaluation import metrics, protocols
-from genesieve.evaluation.classifiers import classifiers_for
+from genesieve.evaluation.classifiers import SCALING_OF, classifiers_for
 from genesieve.evaluation.split import Fold
 from genesieve.selectors.problem import Problem, Selection
 from genesieve.selectors.reducts import self_information_grid
@@ -93,7 +93,9 @@ def score_baseline(
         n_features, note = settings["n_components"], f"an embedding: {entry.title}"
     names = classifiers_for(classifiers, n_features, len(study.cells))
     parts = [
-        _tables(study, protocol, features, names, len(genes), note)
+        _tables(
+            study, protocol, features, names, len(genes), note, embedded=entry.kind == "embedding"
+        )
         for protocol in ["nested", "published"][: 1 + published]
     ]
     return labelled(combine(parts), "method", method)
@@ -123,6 +125,7 @@ def score_grid(
             split,
             {fold: found[fold if protocol == "nested" else None] for fold in split.trainable},
             classifier,
+            SCALING_OF[protocol],
         ).items()
     ]
     return {"sensitivity": pd.DataFrame(rows)}
@@ -163,8 +166,12 @@ def _tables(
     classifiers: Sequence[str],
     n_genes: int,
     note: str,
+    *,
+    embedded: bool = False,
 ) -> Tables:
-    predictions = protocols.by_classifier(study.split, features, classifiers, protocol)
+    predictions = protocols.by_classifier(
+        study.split, features, classifiers, "none" if embedded else SCALING_OF[protocol]
+    )
     scores = _score_each(study, "classifier", predictions)
     scores.insert(1, "n_genes", n_genes)
     scores = scores.assign(
