@@ -55,7 +55,7 @@ def as_floats(X: Matrix) -> Matrix:
     if X.dtype in (np.float32, np.float64):
         return X
     values = X.data if sparse.issparse(X) else X
-    fits_single = values.size == 0 or (values.min() > -(2**24) and values.max() < 2**24)
+    fits_single = values.size == 0 or max(-float(values.min()), float(values.max())) < 2**24
     return X.astype(np.float32 if fits_single else np.float64)
 
 

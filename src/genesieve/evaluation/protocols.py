@@ -80,7 +80,9 @@ def by_assay(split: Split, genes: GenesByFold) -> dict[float, np.ndarray]:
     def work(fold: int, train: Cells, test: Cells) -> dict[float, np.ndarray]:
         counts = [dense_columns(cells.given(genes[fold])) for cells in (train, test)]
         rng = np.random.default_rng([split.seed, fold])
-        thinned = [rng.binomial(part.astype(np.int64), THINNED_TO) for part in counts]
+        thinned = [
+            rng.binomial(part.clip(max=2**53).astype(np.int64), THINNED_TO) for part in counts
+        ]
         return {1.0: classify(train, *counts), THINNED_TO: classify(train, *thinned)}
 
     def classify(train: Cells, known: np.ndarray, unknown: np.ndarray) -> np.ndarray:
