@@ -154,7 +154,11 @@ def test_curve_stability_and_assay():
     result = adata.uns["evaluation"]
     assert result["curve"]["n_genes"].tolist() == [1, 2, 3]
     assert result["curve"]["accuracy"].iloc[0] < 0.8 < result["curve"]["accuracy"].iloc[-1] == score
-    assert (result["genes"]["fold_share_with_stand_ins"] == 1).all()
+    folds = result["fold_genes"].assign(marks=lambda table: table["gene"].str[1:].astype(int) // 3)
+    for row in result["genes"].itertuples():
+        assert row.fold_share == (folds["gene"] == row.gene).sum() / 10
+        same_class = folds[folds["marks"] == int(row.gene[1:]) // 3]
+        assert row.fold_share_with_stand_ins == same_class["fold"].nunique() / 10
     own, thinned = result["assay"].set_index("counts_kept")["accuracy"][[1, 0.3]]
     assert own > thinned > 0.8
 
