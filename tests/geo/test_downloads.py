@@ -138,3 +138,15 @@ def test_an_unknown_series(server):
     assert server.requests[0][0] == "/series/GSEnnn/GSE123/soft/GSE123_family.soft.gz"
     with pytest.raises(InputError, match="not a GEO series"):
         server.cache().series("GSM123")
+
+
+def test_a_plain_file_of_unstated_length_is_not_trusted(tmp_path, serve, monkeypatch):
+    class Lengthless(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\nACTB\t1\n")
+
+    monkeypatch.setattr(download, "FIRST_WAIT_SECONDS", 0)
+    target = tmp_path / "counts.txt"
+    with pytest.raises(InputError, match="no length"):
+        download.Downloader(1, 1).fetch({f"{serve(tmp_path, Lengthless)}/counts.txt": target})
+    assert not target.exists()

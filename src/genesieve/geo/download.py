@@ -131,6 +131,9 @@ class Downloader:
             raise _status_fault(response)
         if "text/html" in response.headers.get("Content-Type", ""):
             raise _Fault("the server sent a web page (HTML), not data", 3)
+        ends_itself = response.raw.length_remaining is not None or response.raw.chunked
+        if not ends_itself and partial.suffix != ".gz":
+            raise _Fault("the server gave no length, so a cut could not be noticed", 3)
         self._count(url, have + (response.raw.length_remaining or 0))
         with partial.open("ab" if have else "wb") as file:
             for piece in response.raw.stream(1 << 16, decode_content=False):
