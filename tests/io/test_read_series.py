@@ -140,7 +140,7 @@ def test_two_tables_of_the_same_samples_are_asked_about(root, where):
 
 def test_two_files_of_one_sample_are_asked_about(root, where):
     def files(cell):
-        return {"exon.txt.gz": tsv(COUNTS[cell]), "intron.txt.gz": tsv(COUNTS[cell] + 1)}
+        return {"lane1.txt.gz": tsv(COUNTS[cell]), "lane2.txt.gz": tsv(COUNTS[cell] + 1)}
 
     deposit(root, cells(files))
     with pytest.raises(InputError, match="two files") as error:
@@ -221,17 +221,43 @@ def test_r_objects_get_advice_and_are_not_downloaded(root, where):
 
 def test_microarrays(root, where):
     platform = "ID\tGene Title\tGene Symbol\n001\tactin\tACTB\nNA\tx\t\n7_at\ty\tA /// B"
-    tables = ["001\t1.5\tP\nNA\tnull\tA\n7_at\t-2\tP", "7_at\t4\tP\n001\t5\tP\nNA\t6\tP"]
+    tables = ["001\t1.5\tP\nNA\tnull\tA\n7_at\t-2\tP", "7_at\t4\tP\n001\t5\tP\nNA\t60\tP"]
     samples = [
         sample("a", table=f"ID_REF\tVALUE\tCALL\n{t}", files={"a.CEL.gz": None}) for t in tables
     ]
     deposit(root, samples, platform=platform)
-    expected = pd.DataFrame({"GSM1": [1.5, 0, -2], "GSM2": [5, 6, 4]}, ["001", "NA", "7_at"])
+    expected = pd.DataFrame({"GSM1": [1.5, 0, -2], "GSM2": [5, 60, 4]}, ["001", "NA", "7_at"])
     adata = read_geo("GSE1", **where)
     assert_holds(adata, expected)
     assert list(adata.var["gene_symbols"]) == ["ACTB", "NA", "A /// B"]
     assert adata.uns["reading"]["missing_values"] == 1
     assert_holds(read_geo("GSE1", missing="drop", **where), expected.drop("NA"))
+
+
+def test_missing_log_intensities_are_asked_about(root, where):
+    tables = ["a\t7.5\nb\tnull\nc\t11", "a\t7\nb\t9.5\nc\t12"]
+    deposit(root, [sample("s", table=f"ID_REF\tVALUE\n{table}") for table in tables])
+    with pytest.raises(InputError, match="missing: drop"):
+        read_geo("GSE1", **where)
+    assert list(read_geo("GSE1", missing="drop", **where).var_names) == ["a", "c"]
+
+
+def test_a_longer_column_name_does_not_take_a_sample_that_has_its_own(root, where):
+    table = COUNTS.set_axis(["WT_1", "WT_2", "LPS_WT_1", "LPS_WT_2"], axis=1)
+    samples = [sample(title) for title in ("WT 1", "WT 2", "treated 1", "treated 2")]
+    deposit(root, samples, {"counts.txt.gz": tsv(table)})
+    titles = read_geo("GSE1", **where).obs["title"]
+    assert titles.dropna().to_dict() == {"WT_1": "WT 1", "WT_2": "WT 2"}
+    assert len(titles) == 4
+
+
+def test_two_files_of_a_sample_with_the_same_cell_names_are_asked_about(root, where):
+    files = {"new.txt.gz": tsv(COUNTS), "old.txt.gz": tsv(COUNTS + 1)}
+    deposit(root, [sample("a", files=files)])
+    with pytest.raises(InputError, match="GSM1 has two files"):
+        read_geo("GSE1", **where)
+    assert_holds(read_geo("GSE1", files=["GSM*new*"], **where))
+    assert read_geo("GSE1", files=["GSM*"], **where).n_obs == 8
 
 
 def test_two_array_platforms_are_asked_about(root, where):

@@ -12,6 +12,7 @@ from deposits import CELLS, COUNTS, GENES, assert_holds, put, tsv
 
 from genesieve import InputError, read_counts
 from genesieve.io import scan
+from genesieve.io.labels import label_cells
 
 PLAIN = tsv(COUNTS, index_label="gene")
 HEADER, BODY = PLAIN.split("\n", 1)
@@ -36,6 +37,7 @@ SAME_TABLE = {
     "quoted": tsv(COUNTS, sep=",", quoting=1),
     "as R writes": tsv(COUNTS, sep=" ", quoting=2, index_label=False),
     "header one short": tsv(COUNTS, index_label=False),
+    "single quotes": tsv(COUNTS.rename(lambda gene: f"'{gene}'")),
     "blank corner": tsv(COUNTS),
     "CRLF": PLAIN.replace("\n", "\r\n"),
     "bare CR": PLAIN.replace("\n", "\r"),
@@ -157,6 +159,55 @@ def test_a_row_of_cluster_numbers_is_not_a_gene(read):
     adata = read(f"{HEADER}\nCluster_Number\t1\t1\t2\t2\n{BODY}")
     assert_holds(adata)
     assert list(adata.obs["Cluster_Number"]) == [1, 1, 2, 2]
+
+
+def test_leading_rows_about_cells_are_not_genes(read):
+    facts = "tumor\t7\t8\t9\t10\nsorted (1=no,2=yes)\t1\t2\t1\t1\nkind of cell\t0\tB\t0\tT\n"
+    adata = read("\t".join(["", *CELLS]) + f"\n{facts}{BODY}")
+    assert_holds(adata)
+    assert list(adata.obs["kind of cell"]) == ["0", "B", "0", "T"]
+    assert list(label_cells(adata.obs, "sorted")[1]) == ["1", "2", "1", "1"]
+
+
+def test_rows_that_are_all_named_by_phrases_stay(read):
+    table = COUNTS.set_axis([f"heat shock protein {letter}" for letter in "abcdef"])
+    assert_holds(read(tsv(table)), table)
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        [f"{cell}_fpkm" for cell in CELLS],
+        ["logFC", "logCPM", "LR", "PValue"],
+        ["ctrl mean", "3h mean"],
+        ["hgnc_id", "Gene % GC content", "exonCount", "ctrl-1_conf_lo"],
+    ],
+)
+def test_columns_derived_from_cells_or_genes_are_not_cells(read, beside):
+    assert_holds(read(tsv(COUNTS.assign(**dict.fromkeys(beside, 2.5)))))
+
+
+def test_reads_by_allele_are_not_cells(read):
+    table = COUNTS.set_axis(["RPKM", "reads", "maternal_reads", "paternal_reads"], axis=1)
+    assert_holds(read(tsv(table)), table[["reads"]], cells=False)
+
+
+@pytest.mark.parametrize("row", [0, 4, 45])
+def test_a_line_break_in_a_quoted_name(read, row):
+    genes = [f"gene{number}" for number in range(50)]
+    genes[row] = "two\nlines"
+    table = pd.DataFrame(3, genes, CELLS)
+    assert_holds(read(table.to_csv()), table.rename({"two\nlines": "two lines"}))
+
+
+def test_a_row_taken_for_a_comment_is_reported(read):
+    adata = read(PLAIN.replace("CD3D", "#NAME?"))
+    assert any("#NAME?" in note for note in adata.uns["reading"]["notes"])
+
+
+def test_symbols_with_ids_show_that_cells_are_rows(read):
+    table = COUNTS.rename(lambda gene: f"{gene}|12")
+    assert_holds(read(tsv(table.T)), table)
 
 
 def test_cells_as_rows_keep_their_labels(read, tmp_path):

@@ -54,7 +54,7 @@ properties:
     enum: [auto, shared, union, null]
     default: auto
   missing:
-    description: What to do with missing values. `auto` sets a microarray's to 0 and stops at any other; `drop` leaves their genes out.
+    description: What to do with missing values. `auto` sets a microarray's to 0, and stops at log intensities and any other file; `drop` leaves their genes out.
     enum: [auto, zero, drop, null]
     default: auto
   count_column:

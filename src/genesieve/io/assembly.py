@@ -1,6 +1,6 @@
 """Giving each cell of a series its sample, and with it the sample's characteristics."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from genesieve.io.fields import fold
 from genesieve.io.filenames import File
 from genesieve.io.matching import match_samples
 from genesieve.io.merge import merge, storable_obs
-from genesieve.io.microarray import read_soft_tables
+from genesieve.io.microarray import holds_log_intensities, read_soft_tables
 from genesieve.io.overlap import same_cells
 from genesieve.io.part import Part
 from genesieve.io.plan import Plan
@@ -25,12 +25,13 @@ _MOST_ANNOTATION_COLUMNS = 10
 
 def assemble(plan: Plan, settings: Settings) -> AnnData:
     """Read the fetched files of a plan into one AnnData."""
+    parts: Iterable[Part]
     if plan.choice.files:
         parts = read_parts(plan.choice, settings)
     else:
-        parts = read_soft_tables(plan.series, set(plan.samples.index))
+        parts = list(read_soft_tables(plan.series, set(plan.samples.index)))
         # Arrays lose a few spots as a matter of course.
-        if settings.missing == "auto":
+        if settings.missing == "auto" and not any(map(holds_log_intensities, parts)):
             settings = replace(settings, missing="zero")
     adata = merge(_with_samples(parts, plan, settings), settings, plan.choice.left_out)
     described = plan.samples.dropna(axis=1, how="all").drop(columns="sample")
@@ -48,7 +49,8 @@ def assemble(plan: Plan, settings: Settings) -> AnnData:
 
 
 def _with_samples(parts: Iterable[Part], plan: Plan, settings: Settings) -> Iterator[Part]:
-    lone_cells: dict[str, Part] = {}
+    """Set each part's samples, and stop at two files that hold one sample's cells twice."""
+    holders: dict[Hashable, Part] = {}
     for part in parts:
         if "sample" in part.obs:
             part.obs = part.obs.rename(columns={"sample": "sample (in file)"})
@@ -57,13 +59,15 @@ def _with_samples(parts: Iterable[Part], plan: Plan, settings: Settings) -> Iter
             if len(part.obs) == 1:
                 part.obs.index = pd.Index([part.sample], dtype=object)
             part.keep_cells(np.full(len(part.obs), part.sample in plan.samples.index))
-            samples = [part.sample] if len(part.obs) == 1 else []
+            held: list[Hashable] = [part.sample] if len(part.obs) == 1 else []
+            if len(part.obs) > 1 and not settings.files:
+                held = [(part.sample, *part.obs.index)]
         else:
             _match_columns(part, plan, settings)
             matched = part.obs["sample"].dropna()
-            samples = list(matched) if matched.is_unique else []
-        for sample in samples:
-            if (other := lone_cells.setdefault(sample, part)) is not part:
+            held = list(matched) if matched.is_unique else []
+        for cells in held:
+            if (other := holders.setdefault(cells, part)) is not part:
                 raise _several_files(other, part) if part.accession else same_cells(other, part)
         yield part
 
@@ -73,10 +77,10 @@ def _several_files(first: Part, second: Part) -> Doubt:
     telling = [
         [w for w in File(a).words if w not in File(b).words] for a, b in (names, names[::-1])
     ]
-    return Doubt(
-        f"{first.sample} has two files of values, {first.file} and {second.file}.",
-        (f'files: ["GSM*{"*".join(words)}*"]' for words in telling if words),
-    )
+    lines = [f'files: ["GSM*{"*".join(words)}*"]' for words in telling if words]
+    if len(first.obs) > 1:
+        lines.append('files: ["GSM*"]  # if they are different cells with the same names')
+    return Doubt(f"{first.sample} has two files of values, {first.file} and {second.file}.", lines)
 
 
 def _match_columns(part: Part, plan: Plan, settings: Settings) -> None:

@@ -154,11 +154,12 @@ def _drop_versions(choice: Choice) -> None:
     choice.keep_best(
         lambda file: (file.sample, file.subject),
         lambda file: (
-            bool({"isoforms", "transcripts"} & set(file.words)),
+            file.distance_from_genes,
             file.unit,
             "filtered" not in file.all_words,
             "final" not in file.words,
             formats.index(file.format),
+            {"umi", "umis"}.isdisjoint(file.words),
         ),
         reason,
     )

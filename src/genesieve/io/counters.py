@@ -56,17 +56,32 @@ def measure_columns(
             "that names them. If they are measures of one cell, choose one.",
             (f"count_column: {column + 1}" for column in columns[:8]),
         )
-    units = [unit_of(words(name)) for name in names[:2]]
-    if units == [Unit.UNSTATED] * 2:
+    if {unit_of(words(name)) for name in [*names[:2], names[-1]]} == {Unit.UNSTATED}:
         return columns, ""
     units = [unit_of(words(name)) for name in names]
     stated = [unit for unit in units if unit != Unit.UNSTATED]
     kept = [column for column, unit in zip(columns, units, strict=True) if unit == min(stated)]
-    if all(map(_is_bare_unit, (layout.header[column] for column in kept))):
-        return kept[:1], layout.header[kept[0]]
+    if plain := _plain_twins(names, units):
+        return [columns[place] for place in plain], "the columns without a unit"
+    bare = [column for column in columns if _is_bare_unit(layout.header[column])]
+    best = [column for column in kept if column in bare]
+    if best == kept or (best and bare[1:]):  # beside RPKM and reads, maternal_reads is no cell
+        return best[:1], layout.header[best[0]]
     if len(stated) == len(units) and len(kept) < len(units):
         return kept, min(stated).name.lower().replace("_", " ")
     return columns, ""
+
+
+def _plain_twins(names: list[str], units: list[Unit]) -> list[int]:
+    """The places of A and B among A, B, A_fpkm and B_fpkm, if all columns pair up so."""
+    plain = [place for place, unit in enumerate(units) if unit == Unit.UNSTATED]
+    twins = {
+        tuple(word for word in words(name) if unit_of([word]) == Unit.UNSTATED)
+        for name, unit in zip(names, units, strict=True)
+        if unit == Unit.PER_MILLION
+    }
+    paired = twins == {tuple(words(names[place])) for place in plain}
+    return plain if paired and Unit.COUNTS not in units else []
 
 
 def _is_bare_unit(name: str) -> bool:

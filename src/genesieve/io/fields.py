@@ -32,7 +32,7 @@ def storable(name: object) -> str:
 
 def find_field(obs: pd.DataFrame, name: object) -> str:
     """The column called `name`, in any letter case or spacing."""
-    for spell in (str, storable, lambda text: str(text).strip().casefold(), fold):
+    for spell in (str, storable, lambda text: str(text).strip().casefold(), fold, _without_legend):
         found = [column for column in obs.columns if spell(column) == spell(name)]
         if len(found) == 1:
             return found[0]
@@ -42,6 +42,11 @@ def find_field(obs: pd.DataFrame, name: object) -> str:
         f"There is no field {name!r}.{did_you_mean(name, obs.columns)} "
         f"The fields are {listing(obs.columns, 60) or 'none'}."
     )
+
+
+def _without_legend(name: object) -> str:
+    """The folded name of a column such as "malignant (1=no, 2=yes)"."""
+    return fold(re.sub(r"\(.*=.*\)$", "", str(name)))
 
 
 def as_text(value: object) -> str:

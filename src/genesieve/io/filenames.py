@@ -43,9 +43,12 @@ _UNITS = {
     Unit.COUNTS: r"(raw|read|umi|gene)?counts?|umis?|(num)?reads|dge|raw|htseq|featurecounts"
     r"|un(normali[sz]ed|filtered)",
 }
+_EXONS = "exon(s|ic)?|spliced"
+_NOT_GENES = "isoforms?|transcripts?|intron(s|ic)?|unspliced"
 _FILLER = re.compile(
     r"gs[em]\d+|matri(x|ces)|mtx|mat|h5|data|table|expr?(ession)?|genes?|features?|bc|filtered"
-    r"|processed|values|barcodes?|cells?|(row|col)?names|ids?|outs|final|per|out|isoforms|transcripts"
+    r"|processed|values|barcodes?|cells?|(row|col)?names|ids?|outs|final|per"
+    rf"|out|read|{_EXONS}|{_NOT_GENES}"
 )
 _STOCK_ENDING = re.compile(
     r"[._-]?(matrix|(filtered|raw)_(feature|gene)_bc_matri(x|ces)(_h5)?|^outs|ReadsPerGene\.out)$"
@@ -63,18 +66,21 @@ _OTHER_ASSAY = re.compile(
     r"|clonotypes?|junctions?|sj out|molecule info)\b"
 )
 _DESCRIPTIVE = re.compile(
-    r"\b(readme|notes|meta(data|cells)?|annot(ations?)?|anno|info(rmation)?|labels?|clusters?|clustering|tsne"
-    r"|umap|pca|coord(inate)?s|pheno(type|data)?|[cp](ol)?data|design|samples|sample ?sheet"
-    r"|cell ?types?|barcodes|features|ind(ex|[ie]ces)|filelist|srr|md5(sums?)?|metrics"
-    r"|summary|pvalues?|deseq2?|degs?|diff(erential)?|fold ?change|markers|positions|facs)\b"
+    r"\b(readme|notes|meta(data|cells)?|annot(ations?)?|anno|info(rmation)?|labels?|assignments?"
+    r"|clusters?|clustering|tsne|umap|pca|coord(inate)?s|pheno(type|data)?|[cp](ol)?data|design"
+    r"|sample ?sheet|(?<!all )(?<!\d )samples|cell ?types?$|barcodes|features|ind(ex|[ie]ces)"
+    r"|filelist|srr|md5(sums?)?|metrics|summary|pvalues?|deseq2?|degs?|differential"
+    r"|diff($| exp\w*| genes?)|fold ?change|markers|positions|facs)\b"
 )
+_EXPRESSION = re.compile(r"(?<!differential )(?<!differential gene )(?<!diff )\bexpr(ession)?\b")
 
 
 def words(text: str) -> list[str]:
     """The lower-case words of a name: `readCounts_v2` has read, counts and v2."""
     spaced = re.sub(r"(?<![A-Z])([FR]PKM|[TC]PM|UMI|DGE|ATAC|RNA)(?=.[a-z])", r"\1 ", text)
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[Cc]ount|Norm|Matri)", " ", spaced)
-    return re.findall(r"[^\W_]+\+*", spaced.lower())
+    spaced = re.sub(r"(?<![a-z])(non|not|un)[-_. ]?(?=normali)", "un", spaced.lower())
+    return re.findall(r"[^\W_]+\+*", spaced)
 
 
 def common_ending(names: list[str]) -> str:
@@ -131,6 +137,14 @@ class File:
         from_counter = self.format in ("hdf5", "matrix market")
         return Unit.COUNTS if unit == Unit.UNSTATED and from_counter else unit
 
+    @property
+    def distance_from_genes(self) -> int:
+        """0 if it counts whole genes, 1 if their exons, 2 if transcripts or introns."""
+        from_salmon = self.ending == ".sf" and "genes" not in self.words
+        if from_salmon or any(re.fullmatch(_NOT_GENES, word) for word in self.words):
+            return 2
+        return int(any(re.fullmatch(_EXONS, word) for word in self.words))
+
     @cached_property
     def subject(self) -> tuple[str, ...]:
         """The words that say which cells it holds, and not how they are stored."""
@@ -157,6 +171,7 @@ class File:
             return True
         found = _DESCRIPTIVE.search(" ".join(self.words))
         states_unit = unit_of([word for word in self.words if word != "raw"]) != Unit.UNSTATED
+        states_unit |= bool(_EXPRESSION.search(" ".join(self.words)))
         # "counts_all_samples" holds counts, but "meta_raw_counts" describes them.
         return bool(found and (not states_unit or re.match("meta|pvalue|readme", found[0])))
 

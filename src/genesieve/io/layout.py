@@ -1,5 +1,6 @@
 """Working out, from a table's first lines, where its names and values are."""
 
+import io
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from genesieve.io.fields import fold
 from genesieve.io.filenames import words
 from genesieve.io.numerals import decimal_mark, is_missing, is_number
 from genesieve.io.settings import Settings, as_list
-from genesieve.io.text import SEPARATORS, is_comment, split
+from genesieve.io.text import SEPARATORS, is_comment, join_quoted_lines, split
 
 LONGEST_LINE = 1 << 27
 _HEAD_ROWS = 30
@@ -61,7 +62,7 @@ def read_head(stream: TextIO) -> list[str]:
             raise InputError("It is not a text table, nor another format that can be read.")
         head.append(line)
         rows += not is_comment(line) and any(map(str.isalnum, line))
-    return head
+    return io.StringIO(join_quoted_lines("".join(head))).readlines()
 
 
 def find_layout(head: list[str], settings: Settings) -> Layout:
@@ -74,6 +75,8 @@ def find_layout(head: list[str], settings: Settings) -> Layout:
     body = [row for row in body if len(row) == full_width]
     kinds = _column_kinds(body)
     first_line = _first_data_line(rows, kinds)
+    if settings.cells_in != "rows":
+        first_line = _below_cell_facts(rows, first_line)
     above = [
         row for n, row in rows.items() if n < first_line and len(_trimmed(row)) <= full_width + 1
     ]
@@ -86,7 +89,7 @@ def find_layout(head: list[str], settings: Settings) -> Layout:
     ]
     is_star = rows[first_line][0] == "N_unmapped" and width == len(_STAR_HEADER)
     headers = [_STAR_HEADER] if is_star and not headers else headers
-    header = max(headers, default=[], key=lambda row: (len(set(row[1:]) - {""}), bool(row[0])))
+    header = max(headers, default=[], key=lambda row: _fitness_as_names(row, kinds))
     kinds = kinds[: max(width, len(header))].ljust(len(header), "e")
     values = _value_columns(header or [""] * width, kinds, settings)
     decimal = settings.decimal if settings.decimal != "auto" else None
@@ -100,6 +103,10 @@ def find_layout(head: list[str], settings: Settings) -> Layout:
         [row + [""] * (len(header) - len(row)) for row in headers if row is not header],
         values,
     )
+
+
+def _edges(width: int) -> list[int]:
+    return sorted({*range(width)[:_EDGE], *range(width)[-_EDGE:]})
 
 
 def _some_values(body: list[list[str]], values: list[int]) -> list[str]:
@@ -127,7 +134,7 @@ def _column_kinds(body: list[list[str]]) -> str:
     """A letter for each column: numbers, text, empty, or `i` for numbers in the first column."""
     width = len(body[0])
     kinds = ["n"] * width
-    for column in {*range(width)[:_EDGE], *range(width)[-_EDGE:]}:
+    for column in _edges(width):
         filled = [row[column] for row in body if not is_missing(row[column])]
         mostly_numbers = 2 * sum(map(is_number, filled)) >= len(filled)
         kinds[column] = "e" if not filled else "n" if mostly_numbers else "t"
@@ -173,6 +180,30 @@ def _first_data_line(rows: dict[int, list[str]], kinds: str) -> int:
     return first
 
 
+def _below_cell_facts(rows: dict[int, list[str]], first: int) -> int:
+    """The first line after leading rows such as "lymph node" and "cancer cell", amid symbols."""
+    above = [name for number, row in rows.items() if number < first for name in row[1:_EDGE]]
+    names = {number: row[0] for number, row in rows.items() if number >= first and any(row)}
+    facts = list(takewhile(_may_be_cell_fact, names.values()))
+    rest = list(names)[len(facts) :]
+    about_cells = any(vocab.CELL_PHRASE.search(name) for name in facts)
+    above_symbols = rest and not any(" " in names[number] for number in rest)
+    genes_in_rows = len(above) > 1 and not any(map(vocab.GENE_NAME.fullmatch, above))
+    return rest[0] if about_cells and above_symbols and genes_in_rows else first
+
+
+def _may_be_cell_fact(name: str) -> bool:
+    return bool(
+        " " in name or vocab.CELL_PHRASE.search(name) or vocab.CELL_FACT.fullmatch(fold(name))
+    )
+
+
+def _fitness_as_names(row: list[str], kinds: str) -> tuple[int, int, bool]:
+    """Of several header rows, the one that tells most columns apart names them, words first."""
+    names = {name for name, kind in zip(row, kinds, strict=False) if name and kind == "n"}
+    return len(names), sum(not is_number(name) for name in names), bool(row[0])
+
+
 def _is_numbered_header(row: list[str], name: str, cells: list[str], kinds: str) -> bool:
     if len(set(cells)) < len(cells) or fold(name) in ("x", "no"):
         return False
@@ -206,14 +237,24 @@ def _value_columns(header: list[str], kinds: str, settings: Settings) -> list[in
     if (first := kinds.find("i")) >= 0:  # ids or row numbers, unless the names come later
         marks[first] = "n" if "t" in kinds[first:] and not _is_corner(header[first]) else "t"
     placed = any(re.match("chr|seqname|strand|.*length", name) for name in names[:_EDGE])
-    for column in {*range(len(header))[:_EDGE], *range(len(header))[-_EDGE:]}:
-        name = names[column]
+    tested = any(name in ("pvalue", "pval") for name in names)
+    derived = []
+    for column in _edges(len(header)):
+        name, phrase = names[column], " ".join(words(header[column]))
         if header[column] == "GC" or (name in ("start", "end", "stop") and not placed):
             continue  # a gene, and samples of a time course
         if name == "id" or vocab.GENE_FACT.fullmatch(name) or vocab.GENE_HEADER.fullmatch(name):
             marks[column] = "t"
-        elif vocab.STATISTIC.search(" ".join(words(header[column]))) and marks[column] != "t":
+        elif marks[column] == "t":
+            continue
+        elif vocab.STATISTIC.search(phrase) or (
+            tested and marks[column - 1] == "s" and vocab.TEST_STATISTIC.fullmatch(name)
+        ):
             marks[column] = "s"
+        elif vocab.DERIVED.search(phrase):
+            derived.append(column)
+    if marks.count("n") > 2 * len(derived):
+        marks = ["s" if column in derived else mark for column, mark in enumerate(marks)]
     for name in [*as_list(settings.annotation_columns), *as_list(settings.gene_column)]:
         if fold(name) not in names:
             raise InputError(f"It has no column {name!r}, only {listing(header)}.")

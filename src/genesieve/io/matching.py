@@ -39,7 +39,13 @@ def _spaced(text: str) -> str:
     return re.sub(r"[\s_]+", " ", text).casefold()
 
 
-def _ways(names: list[tuple[str, str]], kind: str) -> Iterator[tuple[Way, bool]]:
+def _bare(column: str) -> str:
+    return re.sub(r"_S\d+(_L\d+)?$", "", column)  # Illumina's sample number is a position
+
+
+def _ways(
+    names: list[tuple[str, str]], kind: str, columns: Sequence[str]
+) -> Iterator[tuple[Way, bool]]:
     """Ever looser ways to find a column's sample, and whether each could match by chance."""
     exact = _unique((name, sample) for name, sample in names)
     spaced = _unique((_spaced(name), sample) for name, sample in names)
@@ -48,13 +54,16 @@ def _ways(names: list[tuple[str, str]], kind: str) -> Iterator[tuple[Way, bool]]
     def whole(column: str) -> str | None:
         return exact.get(column) or spaced.get(_spaced(column)) or keyed.get(_key(column))
 
+    few = columns if len(columns) <= 2 * len(names) else []  # not many cells a sample
+    taken = {whole(_bare(column)) for column in few}
+
     def name_in_column(column: str) -> str | None:
-        bare = re.sub(r"_S\d+(_L\d+)?$", "", column)  # Illumina's sample number is a position
-        if sample := whole(column) or whole(bare):
+        if sample := whole(column) or whole(_bare(column)):
             return sample
-        for runs in _runs(bare):
+        for runs in _runs(_bare(column)):
             if found := {keyed[run] for run in runs if run in keyed}:
-                return found.pop() if len(found) == 1 else None
+                # Beside a column WT_1, the column LPS_WT_1 is another sample's.
+                return found.pop() if len(found) == 1 and found.isdisjoint(taken) else None
         return None
 
     yield whole, False
@@ -91,7 +100,7 @@ def match_samples(columns: Sequence[str], series: Series) -> list[str | None]:
 
     trial = columns[:: max(1, len(columns) // 500)]
     for kind, names in _names_by_kind(series).items():
-        for way, by_chance in _ways(names, kind):
+        for way, by_chance in _ways(names, kind, columns):
             share = sum(way(column) is not None for column in trial) / len(trial)
             if share >= 0.5 or (share and not by_chance):
                 best = max(best, [way(column) for column in columns], key=score)

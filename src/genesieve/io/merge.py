@@ -86,14 +86,25 @@ def _move_to_union(part: Part, union: GeneUnion) -> None:
 
 
 def _stack_values(parts: list[Part], keep: np.ndarray) -> sparse.csr_matrix:
-    """Genes are dropped a part at a time, so that the whole is copied only once."""
+    """Each part's kept genes go straight into the result, so that the whole is copied once."""
+    if len(parts) == 1:
+        return parts[0].X if keep.all() else parts[0].X[:, keep]
     new_places = np.cumsum(keep, dtype=np.int32) - 1
-    for part in parts if not keep.all() else []:
-        matrix, wanted = part.X, keep[part.X.indices]
-        starts = matrix.indptr - np.searchsorted(np.flatnonzero(~wanted), matrix.indptr)
-        pieces = matrix.data[wanted], new_places[matrix.indices[wanted]], starts
-        part.X = sparse.csr_matrix(pieces, shape=(len(part.obs), new_places[-1] + 1))
-    return parts[0].X if len(parts) == 1 else sparse.vstack([p.X for p in parts], format="csr")
+    room = sum(part.X.nnz for part in parts)
+    data = np.empty(room, np.result_type(*{part.X.dtype for part in parts}))
+    indices, ends, start = np.empty(room, np.int32), [np.zeros(1, int)], 0
+    for matrix in (part.X for part in parts):
+        wanted = np.flatnonzero(keep[matrix.indices])
+        end = start + len(wanted)
+        data[start:end], indices[start:end] = (
+            matrix.data[wanted],
+            new_places[matrix.indices[wanted]],
+        )
+        ends.append(start + np.searchsorted(wanted, matrix.indptr[1:]))
+        start = end
+    indptr = np.concatenate(ends)
+    shape = len(indptr) - 1, int(keep.sum())
+    return sparse.csr_matrix((data[:start], indices[:start], indptr), shape=shape)
 
 
 def _stack_obs(parts: list[Part]) -> pd.DataFrame:

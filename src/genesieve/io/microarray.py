@@ -16,6 +16,8 @@ from genesieve.io.fields import fold
 from genesieve.io.numerals import is_missing
 from genesieve.io.part import Part, gene_table, narrow
 
+_HIGHEST_LOG = 25  # scanners give at most 20 bits
+
 
 def read_soft_tables(series: Series, samples: Collection[str]) -> Iterator[Part]:
     """A part for each sample. Rows are probes, with the platform's symbols beside them."""
@@ -23,7 +25,7 @@ def read_soft_tables(series: Series, samples: Collection[str]) -> Iterator[Part]
     platforms = set(series.samples.get("platform", pd.Series()).reindex(list(samples)))
     var = gene_table([])
     for entry in entries(series.path):
-        if entry.kind == "platform" and entry.accession in platforms and entry.table:
+        if entry.kind == "platform" and entry.accession in platforms and entry.table[1:]:
             symbols |= _symbols(_table(entry))
         elif entry.kind == "sample" and entry.accession in samples and entry.table[1:]:
             probes, values = _values(entry)
@@ -37,6 +39,12 @@ def read_soft_tables(series: Series, samples: Collection[str]) -> Iterator[Part]
             if stated.isdecimal() and int(stated) > len(probes):
                 part.notes.append("Tables have fewer rows than the SOFT states.")
             yield part
+
+
+def holds_log_intensities(part: Part) -> bool:
+    """Among such values a 0 is an extreme, which would make a marker of a missing spot."""
+    values = part.X.data[np.isfinite(part.X.data)]
+    return bool(values.size and np.quantile(values, 0.1) > 0 and 1 < values.max() < _HIGHEST_LOG)
 
 
 def _table(entry: Entry) -> pd.DataFrame:

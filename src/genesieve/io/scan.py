@@ -12,14 +12,14 @@ from genesieve.io import kernel
 from genesieve.io.layout import LONGEST_LINE, Layout
 from genesieve.io.numerals import decimal_mark, to_number
 from genesieve.io.part import narrow
-from genesieve.io.text import is_comment
+from genesieve.io.text import join_quoted_lines
 
 BLOCK_CHARACTERS = 1 << 22
 
 
 @dataclass
 class Body:
-    """A table's values, its text fields (each ended by NUL) and the lines that had no values."""
+    """A table's values, its text fields (each ended by NUL) and the lines that were skipped."""
 
     values: sparse.csr_matrix
     text: bytes
@@ -49,7 +49,7 @@ def _blocks(start: str, stream: TextIO) -> Iterator[str]:
     while block := start + stream.read(BLOCK_CHARACTERS) + stream.readline(LONGEST_LINE):
         if "\0" in block:
             raise InputError("It holds binary data, not only text. Get a new copy.")
-        start = ""
+        start, block = "", join_quoted_lines(block)
         yield block if block.endswith("\n") else block.rstrip("\x1a") + "\n"
 
 
@@ -89,7 +89,7 @@ def _scan_block(block: str, layout: Layout, first_line: int) -> Body:
         bare = (
             block_lines[line].strip(layout.separator + ' "') for line in np.where(widths == 0)[0]
         )
-        skipped = [line[:40] for line in bare if line.strip() and not is_comment(line)]
+        skipped = [line[:40] for line in bare if line.strip()]
     return Body(matrix, names[:n_names].tobytes(), skipped, len(lines))
 
 

@@ -30,7 +30,7 @@ class _TextColumns:
     def __init__(self, text: bytes, header: tuple[str, ...], gene_column: str | None) -> None:
         fields = text.decode().replace('""', '"').split("\0")[:-1]
         self.header, self.gene_column = header, gene_column
-        self.columns = [list(map(str.strip, fields[i :: len(header)])) for i in range(len(header))]
+        self.columns = [_unquoted(fields[i :: len(header)]) for i in range(len(header))]
         self.filled = [i for i, column in enumerate(self.columns) if any(column)] or [0]
 
     def headed(self, pattern: re.Pattern) -> list[int]:
@@ -93,6 +93,13 @@ class _TextColumns:
 _text_columns = lru_cache(maxsize=4)(_TextColumns)
 
 
+def _unquoted(fields: list[str]) -> list[str]:
+    """Names without padding, and without the single quotes that MATLAB puts around each."""
+    names = list(map(str.strip, fields))
+    quoted = all(len(name) > 1 and name[0] == name[-1] == "'" for name in names)
+    return [name[1:-1] for name in names] if quoted else names
+
+
 def _spread(names: Sequence[str], count: int) -> Sequence[str]:
     return names[:: max(1, len(names) // count)]
 
@@ -104,7 +111,8 @@ def _share(pattern: re.Pattern, names: Sequence[str]) -> float:
 def _evidence_for_genes(names: Sequence[str]) -> int:
     """Above zero if the names look like genes, below if they look like cells."""
     some = _spread(names, 1000)
-    genes = sum(bool(vocab.GENE_NAME.fullmatch(name)) for name in some)
+    symbols = (re.split(r"\||__", name)[0] for name in some)  # as in TP53|7157 and TP53__chr17
+    genes = sum(bool(vocab.GENE_NAME.fullmatch(symbol)) for symbol in symbols)
     return genes - sum(bool(vocab.CELL_NAME.fullmatch(name)) for name in some)
 
 
@@ -132,7 +140,9 @@ def read_table(file: File, settings: Settings) -> Part:
     ]:
         part.notes.append(f"Columns without values were left out: {listing(empty, 5)}.")
     if body.skipped:
-        part.notes.append(f"Lines without values were left out: {listing(body.skipped, 5)}.")
+        part.notes.append(
+            f"Comments and lines without values were left out: {listing(body.skipped, 5)}."
+        )
     if len(part.obs) > 1:
         part.keep_cells(np.array([not vocab.SUMMARY_ROW.fullmatch(n) for n in part.obs.index]))
     return part
@@ -197,6 +207,8 @@ def _from_gene_rows(
     assumed = not text.evidence_for_genes and not text.headed(vocab.GENE_HEADER)
     if assumed and len(names) > 1 and settings.cells_in == "auto":
         part.notes.append("Rows were taken to be genes; if they are cells, set `cells_in: rows`.")
+    if facts:
+        part.notes.append(f"Rows that describe cells are not genes: {listing(facts, 12)}.")
     if measure:
         part.notes.append(f"The values are those of {measure!r}.")
     if unused := [name for i, name in enumerate(text.header) if name and i != text.gene_index]:

@@ -17,6 +17,9 @@ from genesieve.io.fields import fold
 SEPARATORS = "\t;,| "
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
+# Without tabs and of bounded length, so that two stray quotes do not join two rows.
+_BROKEN_FIELD = re.compile(r'"(?<![^\n\t,;]")[^"\t\n]*+\n[^"\t]{0,500}+"(?=[\t,;\n])')
+
 
 @contextmanager
 def open_text(
@@ -77,6 +80,11 @@ def split(line: str, separator: str) -> list[str]:
     else:
         fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return [field.strip().strip('"').strip() for field in fields]
+
+
+def join_quoted_lines(text: str) -> str:
+    """The text with a space for each line break inside a quoted field."""
+    return _BROKEN_FIELD.sub(lambda field: field[0].replace("\n", " "), text)
 
 
 def is_comment(line: str) -> bool:

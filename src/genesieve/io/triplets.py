@@ -26,7 +26,7 @@ def attach_lists(files: list[File], named: set[File]) -> set[File]:
             ]
         elif file.format == "text" and {"matrix", "count", "counts", "mtx"} & set(file.words):
             # MatrixMarket is also saved as .txt or .tsv.
-            own = genes.named_like(file), cells.named_like(file)
+            own = genes.named_like(file) or genes.of_series(file), cells.named_like(file)
             if all(own) and file not in own[0] + own[1]:
                 file.gene_lists, file.cell_lists = own
     return {other for file in files for other in file.gene_lists + file.cell_lists}

@@ -5,10 +5,10 @@ import re
 GENE_HEADER = re.compile(
     r"#?(ensembl|ens|entrez|ncbi|hgnc|mgi|external|official|associated)?"
     r"(gene|feature|probe|probeset|tracking|ensembl|entrez|refseq|symbol|transcript|target)s?"
-    r"(id|name|symbol|shortname|stableid)?s?"
+    r"(id|identifier|name|symbol|shortname|stableid)?s?"
 )
 PLAIN_HEADER = re.compile(r"#?(|id|idref|names?|rownames?|index|x|unnamed0|no|#)")
-CELL_HEADER = re.compile(r"#?(cell|sample|barcode|cellbarcode|well|patient)s?(id|name)?s?")
+CELL_HEADER = re.compile(r"#?(cell|sample|barcode|cellbarcode|well|patient)s?(id|name|index)?s?")
 SYMBOL_HEADER = re.compile(
     r"(hgnc|mgi|external|official|associated)?(gene|feature)?(sym|symbols?)"
     r"|(external|associated)?(gene|feature)(short)?names?|ilmngene"
@@ -16,24 +16,31 @@ SYMBOL_HEADER = re.compile(
 # Facts about a cell that are stored beside its genes.
 CELL_FACT = re.compile(
     r"(assigned|seurat)?clusters?(id|number|no)?|cell(type|class)|labels?|class|group|batch|donor"
-    r"|patient|condition|timepoint|age|sex|stage|treatment|diagnosis|outcome"
+    r"|patient|tumou?r|condition|(pseudo)?time(point)?|age|sex|stage|treatment|diagnosis|outcome"
     r"|n(umi|genes?|counts?|countrna|featurerna)|totalcounts"
-    r"|percentmito?|(tsne|umap)[12xy]|leiden|louvain"
+    r"|(percent|pct)(mt|mito?)|(tsne|umap)[12xy]|leiden|louvain"
 )
+# The same in a row's name of several words, or with a legend: "malignant (1=no, 2=yes)".
+CELL_PHRASE = re.compile(rf"^(?=.* ).*\b(cells?|samples?|{CELL_FACT.pattern})\b|\(.*=", re.I)
 # Facts about a gene that are stored beside its values.
 GENE_FACT = re.compile(
     r"(gene|transcript|tx|exon|exonic|cds|eff|effective|merged)?"
     r"(chr|chrom|chromosome|seqnames?|start|end|stop|strand|len|length|width|size|(bio)?type)"
     r"(name|position|pos|\(?k?bp\)?)?"
-    r"|(percent|pct)?gc(content|percent|%)?|locus|coverage|description|classcode|nearestrefid|tssid"
+    r"|(gene)?(percent|pct|%)?gc(content|percent|%)?|locus|coverage|description|classcode"
+    r"|(nearestref|tss|hgnc|mgi|omim)id|version"
     r"|notes?|comments?|fpkm(conf(lo|hi)|status)|isopct|taxid|unigene|(cell|sample)id"
 )
 # Columns computed from the values. Matched in `filenames.words`, joined by spaces.
 STATISTIC = re.compile(
     r"\b(log2? ?(fc|fold ?change)|fold ?change|lfc ?se|p ?val(ue)?|padj|q ?val(ue)?|fdr|stat$"
-    r"|base ?mean|ave expr|d?psi|probability)\b"
+    r"|base ?mean|ave expr|d?psi|probability|conf (lo|hi)$)\b"
     r"|^(row |grand )?(total|sum|mean|average|avg|median|sd|stdev|variance)s?( counts?| reads)?$"
 )
+# These are statistics only beside a p-value; elsewhere they name samples or units.
+TEST_STATISTIC = re.compile(r"logcpm|lr|f|t|b")
+# These are not cells if most columns are something else.
+DERIVED = re.compile(r"\b(mean|average|avg|median)\b|^(exon|transcript) count$")
 # Rows that counters and spreadsheets add. Each is matched whole, as written.
 SUMMARY_ROW = re.compile(
     r"_*(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|__\S+"
