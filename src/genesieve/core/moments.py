@@ -1,6 +1,7 @@
 """Sums and ranges by fold and class, from one pass over every cell."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -47,12 +48,14 @@ class Moments:
         """Each thread has genes of its own, so no sum depends on the number of threads."""
         n_genes, n_classes = tile.shape[1], self._sizes.shape[1]
         into = self._sums, self._totals, block, block // n_classes
+        kernel: Any
+        source: tuple
         if by_gene(tile):
             kernel, source = _add_columns, (tile.data, tile.indices, tile.indptr, offset)
         else:
             # Block by block, so that the sums in use stay in cache.
             cells = np.argsort(block, kind="stable")[np.count_nonzero(block < 0) :]
-            kernel, source = _add_dense, (tile, cells)  # type: ignore[assignment]
+            kernel, source = _add_dense, (tile, cells)
             if is_sparse(tile):
                 kernel, source = _add_rows, (tile.data, tile.indices, tile.indptr, cells)
         parts = blocks(n_genes, -(-n_genes // thread_count()))
@@ -82,7 +85,7 @@ class Moments:
 
 
 @njit(cache=True, nogil=True)
-def _add_value(totals: np.ndarray, fold: int, gene: int, value: float) -> None:
+def _add_value(totals: np.ndarray, fold: np.uint64, gene: np.uint64, value: float) -> None:
     totals[fold, gene, _SQUARES] += value * value
     totals[fold, gene, _STORED] += 1
     totals[fold, gene, _LOW] = min(totals[fold, gene, _LOW], value)

@@ -96,8 +96,8 @@ def narrow(
         n_with_bits = n_left = 0
         for cell in cells:
             has_bits[cell] = relation.sizes[cell] > layout.longest_list
-            n_with_bits += has_bits[cell]
-            n_left += relation.sizes[cell] > 0
+            n_with_bits += int(has_bits[cell])
+            n_left += int(relation.sizes[cell] > 0)
         if keep and not n_left:
             return
         _narrow_lists(relation, layout.longest_list, column, reach, cells, counts, keep)

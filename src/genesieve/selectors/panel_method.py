@@ -32,7 +32,9 @@ def panel(
         seed=problem.seed,
     )
     selection = Selection(chosen.genes, "log loss", chosen.loss, REACHED_SIZE, chosen.gain)
-    if chosen.size_curve is None:
+    if n_top_genes is not None:
         return selection
+    if chosen.size_curve is None:
+        return replace(selection, stopped="no cell could be held out, so it took a gene a class")
     stopped = "inner cross-validation could not tell a larger panel from this one"
     return replace(selection, stopped=stopped, found={"size_curve": chosen.size_curve})

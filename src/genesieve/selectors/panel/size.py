@@ -12,8 +12,9 @@ from genesieve.selectors.panel.task import Task
 
 _FOLDS = 3
 _HELD_OUT_CELLS = 5000
-_WIDEST_MARGIN = 0.01
-_WIDEST_BRIER_MARGIN = 0.02
+_CELLS_TO_SCORE, _MOST_REPEATS = 2500, 3  # a small data set is split several times
+_SMOOTHING = 0.3  # in log size
+_MARGINS = 0.005, 0.01
 
 Curve = dict[str, np.ndarray]
 
@@ -22,35 +23,45 @@ def automatic_size(task: Task, most_genes: int) -> tuple[int, Curve | None]:
     """The smallest size that scores like the best, and the curve if cells could be held out."""
     n_classes, smallest = len(task.class_weight), max(len(task.include), 1)
     largest = min(len(task.include) + min(20 + 2 * n_classes, 200), most_genes)
-    held_out = _cross_validate(task, task.donor if task.donor.any() else None, largest)
+    repeats = int(np.clip(_CELLS_TO_SCORE // len(task.y), 1, _MOST_REPEATS))
+    held_out = _cross_validate(task, task.donor if task.donor.any() else None, largest, repeats)
     if not held_out and task.donor.any():  # each class lies in one donor
-        held_out = _cross_validate(task, None, largest)
+        held_out = _cross_validate(task, None, largest, repeats)
     if not held_out:
         return min(max(n_classes, smallest), largest), None
     y, hits, brier = (np.concatenate(part, axis=-1) for part in zip(*held_out, strict=True))
     weight = task.class_weight[y] / np.bincount(y)[y]
     weight /= weight.sum()
     sizes = np.arange(smallest, largest + 1)
-    score, error = _mean_and_error(hits[sizes], weight)
-    loss, loss_error = _mean_and_error(brier[sizes], weight)
-    # Few cells give wide errors and coarse accuracies. The caps, and the Brier score, which
-    # also sees how sure the calls are, keep that from passing a panel of one or two genes.
-    as_accurate = score >= score.max() - min(error[score.argmax()], _WIDEST_MARGIN)
-    as_sure = loss <= loss[as_accurate].min() + min(loss_error[loss.argmin()], _WIDEST_BRIER_MARGIN)
+    score, error = _mean_and_error(hits[sizes], weight, repeats)
+    loss, loss_error = _mean_and_error(brier[sizes], weight, repeats)
+    # A size may do well by luck, so it counts for no more than the sizes just above it.
+    nearness = np.triu(np.exp(-0.5 * (np.log(sizes / sizes[:, None]) / _SMOOTHING) ** 2))
+    nearness /= nearness.sum(axis=1, keepdims=True)
+    even_score, even_loss = np.minimum(score, nearness @ score), np.maximum(loss, nearness @ loss)
+    as_accurate = even_score >= even_score.max() - max(error[even_score.argmax()], _MARGINS[0])
+    # Few cells give wide errors and coarse accuracies. The Brier score, which also sees how
+    # sure the calls are, keeps that from passing a panel of one or two genes.
+    margin = np.clip(loss_error[even_loss.argmin()], *_MARGINS)
+    as_sure = even_loss <= even_loss[as_accurate].min() + margin
     size = int(sizes[np.argmax(as_accurate & as_sure)])
     return size, {"n_genes": sizes, "score": score, "error": error}
 
 
-def _mean_and_error(values: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _mean_and_error(
+    values: np.ndarray, weight: np.ndarray, repeats: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Repeats score the same cells again, so they do not narrow the error."""
     mean = values @ weight
-    return mean, np.sqrt((values - mean[:, None]) ** 2 @ weight**2)
+    return mean, np.sqrt(repeats * (values - mean[:, None]) ** 2 @ weight**2)
 
 
 def _cross_validate(
-    task: Task, groups: np.ndarray | None, largest: int
+    task: Task, groups: np.ndarray | None, largest: int, repeats: int
 ) -> list[tuple[np.ndarray, ...]]:
-    folds = assign_folds(task.y, groups, _FOLDS, task.seed)
-    results = parallel_map(lambda fold: _hold_out(task, folds == fold, largest), np.unique(folds))
+    draws = [assign_folds(task.y, groups, _FOLDS, task.seed + draw) for draw in range(repeats)]
+    held = [folds == fold for folds in draws for fold in np.unique(folds)]
+    results = parallel_map(lambda cells: _hold_out(task, cells, largest), held)
     return [result for result in results if result]
 
 
