@@ -4,7 +4,6 @@ from . import tl as tl
 from .errors import InputError as InputError
 from .io.local import read_counts as read_counts
 from .io.series import read_geo as read_geo
-
 from .selectors.estimators import ConditionalEntropySelector as ConditionalEntropySelector
 from .selectors.estimators import FisherSelector as FisherSelector
 from .selectors.estimators import FusionEntropySelector as FusionEntropySelector
