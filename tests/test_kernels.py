@@ -183,3 +183,16 @@ def test_sweep_equals_scikit_learn(convert):
     ]
     assert adata.uns["fisher"]["sweep"]["accuracy"].tolist() == pytest.approx(expected)
     assert positions(adata, "fisher") == order[: sizes[np.argmax(expected)]].tolist()
+
+
+@pytest.mark.parametrize("method", ["fi_si", "gsf_sigi", "fusion"])
+def test_large_inputs_take_other_paths_to_the_same_genes(method, monkeypatch):
+    X, y = awkward(2, n_cells=700, n_genes=30)
+    genes, measure = run(method, X, y)
+    monkeypatch.setattr("genesieve.neighbourhoods.tolerance._WORDS_IN_CACHE", 1000)
+    monkeypatch.setattr("genesieve.neighbourhoods.tolerance._WORTH_A_THREAD", 0)
+    monkeypatch.setattr("genesieve.neighbourhoods.euclidean._MOST_KEPT_PAIRS", 30_000)
+    monkeypatch.setattr("genesieve.neighbourhoods.euclidean._GENES_A_PASS", 7)
+    found = run(method, X, y)
+    assert found[0] == genes
+    assert found[1] == pytest.approx(measure)

@@ -11,6 +11,7 @@ from genesieve.neighbourhoods.columns import Columns
 from genesieve.neighbourhoods.tally import SLACK, Tally, add_to_tally, logarithms
 
 _WORTH_A_THREAD = 200_000  # words of work
+_WORDS_IN_CACHE = 1 << 20
 
 
 class Tolerance:
@@ -54,10 +55,13 @@ class Tolerance:
     def tally_with_each(self, genes: np.ndarray) -> Tally:
         tally = self._tally(self._cells(live=False), n_sets=len(genes))
         live, genes = self._cells(live=True), np.asarray(genes, dtype=np.int64)
-        parallel_map(
-            lambda part: self._narrow(genes[part], live, tally.sums[part]),
-            self._split(len(genes), len(genes), per_thread=4),
-        )
+
+        def try_genes(part: slice) -> None:
+            # Rows that fit in the processor's cache serve every gene before the next are loaded.
+            for cells in np.array_split(live, 1 + self._words() // _WORDS_IN_CACHE):
+                self._narrow(genes[part], cells, tally.sums[part])
+
+        parallel_map(try_genes, self._split(len(genes), len(genes), per_thread=2))
         return tally
 
     def _tally(self, cells: np.ndarray, n_sets: int) -> Tally:
