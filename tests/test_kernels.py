@@ -1,5 +1,6 @@
 """The kernels against the plain reference, and the papers' propositions."""
 
+import anndata as ad
 import numpy as np
 import pytest
 import reference
@@ -146,7 +147,8 @@ def test_a_blind_measure_is_led_by_entropy():
 
 
 @pytest.mark.parametrize("convert", FORMATS.values(), ids=FORMATS)
-def test_fisher_scores_of_every_fold(convert, monkeypatch):
+@pytest.mark.parametrize("backed", [False, True])
+def test_fisher_scores_of_every_fold(convert, backed, monkeypatch, tmp_path):
     monkeypatch.setattr(matrix, "TILE_ENTRIES", 500)
     X, y = awkward(1, n_cells=300)
     X[:, 6] += 1e7
@@ -154,7 +156,10 @@ def test_fisher_scores_of_every_fold(convert, monkeypatch):
     X[:, 8:10] *= 1e-290
     X[0, 9] = 5
     folds = np.arange(300) % 4
-    found = fisher_scores(convert(X), y, Normalization(), folds, [None, 0, 3])
+    path = tmp_path / "data.h5ad"
+    annotated(convert(X), y).write_h5ad(path)
+    values = ad.read_h5ad(path, backed="r").X if backed else convert(X)
+    found = fisher_scores(values, y, Normalization(), folds, [None, 0, 3])
     for fold, fisher in found.items():
         kept = folds != fold
         assert fisher.scores == pytest.approx(reference.fisher(X[kept], y[kept]), rel=1e-7)

@@ -45,6 +45,12 @@ def tiles(X: Matrix) -> Iterator[tuple[slice, slice, Matrix]]:
         yield (EVERYTHING, part, X[:, part]) if by_gene(X) else (part, EVERYTHING, X[part])
 
 
+def is_ready(X: Matrix) -> bool:
+    """Whether kernels can read X as it is."""
+    is_float = in_memory(X) and X.dtype in (np.float32, np.float64)
+    return is_float and (not is_sparse(X) or X.has_canonical_format)
+
+
 def as_floats(X: Matrix) -> Matrix:
     """X as float32 or float64, with no entry stored twice. X itself is never changed."""
     if not sparse.issparse(X):

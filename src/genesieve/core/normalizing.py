@@ -7,7 +7,16 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from genesieve.core.matrix import TILE_ENTRIES, Matrix, as_floats, by_gene, in_memory, tiles
+from genesieve.core.matrix import (
+    EVERYTHING,
+    TILE_ENTRIES,
+    Matrix,
+    as_floats,
+    by_gene,
+    in_memory,
+    is_ready,
+    tiles,
+)
 from genesieve.core.threads import blocks, parallel_map
 from genesieve.errors import InputError, listing
 
@@ -54,6 +63,9 @@ class Normalization:
 
     def tiles(self, X: Matrix) -> Iterator[tuple[slice, slice, Matrix]]:
         """As `matrix.tiles`, normalised."""
+        if self.mode == "none" and is_ready(X):
+            yield EVERYTHING, EVERYTHING, X  # pieces of a sparse matrix would be copies
+            return
         totals = None
         if by_gene(X) and self.mode == "total_log1p":
             totals = np.sum([cell_totals(tile) for _, _, tile in tiles(X)], axis=0)
