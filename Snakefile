@@ -3,7 +3,7 @@ from snakemake.utils import min_version
 min_version("9.0")
 
 # A user's config would be merged into the example, so load that only when there is none.
-if not config.keys() & {"datasets", "dataset"} and not workflow.overwrite_configfiles:
+if "datasets" not in config:
 
     configfile: workflow.source_path("config/config.yaml")
 

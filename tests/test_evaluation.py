@@ -194,3 +194,15 @@ def test_a_gene_barely_seen_in_training_does_not_swamp_a_held_out_cell():
     adata.X[3, 9] = adata.X[70, 10] = adata.X[140, 11] = 5
     scores = gs.tl.cross_validate(adata, "label", "all_genes", normalize="none", n_folds=3)
     assert (scores["accuracy"] > 0.95).all()
+
+
+def test_made_up_labels_on_real_donors(shared):
+    adata = ad.read_h5ad(shared / "data/Kang.h5ad")
+    adata = adata[(adata.obs["label"] == "CD14 Mono") & (adata.obs["donor"] != "unknown")].copy()
+    by_size = adata.obs["donor"].value_counts().index
+    adata.obs["label"] = np.where(adata.obs["donor"].isin(by_size[::2]), "case", "control")
+    by_donor, by_cell = (
+        headline(adata, "panel", n_top_genes=20, group=group)["balanced_accuracy"].item()
+        for group in ("auto", None)
+    )
+    assert by_donor < 0.6 < by_cell

@@ -98,6 +98,13 @@ def test_a_changed_setting_reruns_only_what_depends_on_it(finished, change, due)
     assert found == (due | LAST_RULES if due else {})
 
 
+def test_the_report_opens_with_the_headline(finished):
+    headline = table(finished, "scores").query("classifier == 'logistic'").iloc[0]
+    assert (headline["method"], headline["protocol"]) == ("panel", "nested")
+    for name in ("report.html", "summary.txt"):
+        assert f"{headline['accuracy']:.1%}" in (finished / "results" / name).read_text()
+
+
 def test_snakemakes_own_report(finished):
     snakemake(finished, "--configfile", "config.yaml", "--report", "own.html")
     assert "scores.tsv" in (finished / "own.html").read_text()

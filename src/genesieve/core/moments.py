@@ -107,16 +107,14 @@ def _add_rows(
 ) -> None:
     for cell in cells:
         block, fold = np.uint64(blocks[cell]), np.uint64(folds[cell])
-        start, end = np.int64(indptr[cell]), np.int64(indptr[cell + 1])
-        # Walk in from the nearer end of the row: a search would miss the cache at every step.
-        at, step = (end - 1, -1) if last == sums.shape[1] and first else (start, 1)
-        if first and step > 0:
-            at += np.searchsorted(indices[start:end], first)
-        while start <= at < end and first <= indices[np.uint64(at)] < last:
-            gene, value = np.uint64(indices[np.uint64(at)]), np.float64(data[np.uint64(at)])
+        start, end = indptr[cell], indptr[cell + 1]
+        row = indices[start:end]
+        skipped = np.searchsorted(row, first) if first else 0
+        taken = np.searchsorted(row, last) if last < sums.shape[1] else len(row)
+        for at in range(np.uint64(start + skipped), np.uint64(start + taken)):
+            gene, value = np.uint64(indices[at]), np.float64(data[at])
             sums[block, gene] += value
             _add_value(totals, fold, gene, value)
-            at += step
 
 
 @njit(cache=True, nogil=True)
