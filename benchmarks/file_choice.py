@@ -1,12 +1,12 @@
 """How many real series have their expression files chosen from the file names alone.
 
-python benchmarks/file_choice.py [SHARED] [--list]
+python benchmarks/file_choice.py [--shared FOLDER] [--list]
 """
 
-import argparse
 import json
 from collections import Counter
-from pathlib import Path
+
+from common import parser
 
 from genesieve.io.choice import Doubt, NoExpression, choose
 from genesieve.io.filenames import File
@@ -26,10 +26,9 @@ def outcome(listed: dict[str, list[str]]) -> tuple[str, str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
-    parser.add_argument("--list", action="store_true", help="show each series")
-    arguments = parser.parse_args()
+    options = parser(__doc__)
+    options.add_argument("--list", action="store_true", help="show each series")
+    arguments = options.parse_args()
     series = json.loads((arguments.shared / "geo/files/supplementary_file_names.json").read_text())
     outcomes = {name: outcome(files) for name, files in series.items() if name.startswith("GSE")}
     print("| outcome | series |\n|---|---|")

@@ -1,9 +1,5 @@
-"""Reading speed against pandas and scanpy, and memory on inputs too large to hold dense.
+"""Reading speed against pandas and scanpy, and memory on inputs too large to hold dense."""
 
-python benchmarks/reading.py [SHARED]
-"""
-
-import argparse
 import resource
 import tempfile
 import time
@@ -15,6 +11,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+import scanpy
+from common import load, parser
 from isal import igzip
 from scipy import io, sparse
 
@@ -39,9 +37,7 @@ def pandas_loop(folder: Path) -> pd.DataFrame:
 
 
 def write_triplet(folder: Path, shared: Path) -> None:
-    import anndata
-
-    kang = anndata.read_h5ad(shared / "data/Kang.h5ad")
+    kang = load(shared, "Kang")
     matrix = sparse.vstack([kang.X] * 2).astype(int)
     folder.mkdir()
     with igzip.open(folder / "matrix.mtx.gz", "wb") as file:
@@ -87,9 +83,7 @@ def compare(name: str, peer: str, path: Path, peer_total: Callable[[Path], float
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
-    shared = parser.parse_args().shared
+    shared = parser(__doc__).parse_args().shared
     samples = shared / "geo/mirror/samples"
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -101,8 +95,6 @@ def main() -> None:
         for title, path in (("5,000 files", "many"), ("one text table", "wide.txt.gz")):
             with ProcessPoolExecutor(1, get_context("spawn")) as child:
                 print(f"| {title} | {child.submit(read_alone, scratch / path).result()} |")
-
-        import scanpy
 
         write_triplet(scratch / "triplet", shared)
         print("\n| input | against | its s | genesieve s | speed-up |\n|---|---|---|---|---|")
