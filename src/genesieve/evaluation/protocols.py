@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from genesieve.core.cells import Cells
 from genesieve.core.matrix import Matrix, dense_columns
@@ -28,9 +27,9 @@ def held_out(
     split: Split, work: Callable[[int, Cells, Cells], Mapping[Key, np.ndarray]], description: str
 ) -> dict[Key, np.ndarray]:
     """Pool each of the predictions that `work` makes for a fold's test cells."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # the defaults are the protocol
-        warnings.filterwarnings("ignore", "The number of unique classes")
+    # The defaults are the protocol, so scikit-learn's advice is dropped. A filter would not do:
+    # its forests reset the filters, which threads share.
+    with warnings.catch_warnings(record=True, action="ignore"):
         by_fold = split.in_each(
             split.trainable,
             lambda fold: work(fold, split.train(fold), split.test(fold)),
