@@ -101,3 +101,10 @@ def class_means(X: Matrix, y: np.ndarray) -> np.ndarray:
     members = sparse.csr_matrix((np.ones(len(y)), (y, np.arange(len(y)))))
     sums = members @ X
     return (sums.toarray() if sparse.issparse(sums) else sums) / np.bincount(y)[:, None]
+
+
+def means_and_variances(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Of each column of a float64 matrix in memory."""
+    share = np.full(X.shape[0], 1 / X.shape[0])
+    means = share @ X
+    return means, share @ (X.power(2) if sparse.issparse(X) else X**2) - means**2

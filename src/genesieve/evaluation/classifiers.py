@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from genesieve.core.cells import Cells
 from genesieve.core.knn import knn_predict
-from genesieve.core.matrix import Matrix, dense_columns
+from genesieve.core.matrix import Matrix, dense_columns, means_and_variances
 from genesieve.core.scaling import Scale
 from genesieve.errors import InputError, did_you_mean, listing
 
@@ -77,9 +77,7 @@ def _stretch(known: Matrix, unknown: Matrix) -> tuple[Matrix, Matrix]:
     On [0, 1] the default penalty would flatten a model of few genes and cells, and giving each
     gene its own variance of 1 would let thousands of rare genes drown a model of all genes.
     """
-    mean = np.full(known.shape[0], 1 / known.shape[0])
-    centre = mean @ known
-    variance = mean @ (known.power(2) if sparse.issparse(known) else known**2) - centre**2
+    centre, variance = means_and_variances(known)
     factor = 1 / np.sqrt(variance.mean()) if variance.mean() > 0 else 1
     if not sparse.issparse(known):  # centring changes only how fast the fit converges
         known, unknown = known - centre, unknown - centre

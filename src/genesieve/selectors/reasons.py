@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from genesieve.core.cells import Cells
-from genesieve.core.matrix import class_means, dense_columns
+from genesieve.core.matrix import class_means, dense_columns, means_and_variances
 from genesieve.core.sampling import sample_cells
 from genesieve.selectors.constraints import marked_classes
 
@@ -54,8 +53,7 @@ def _substitutes(
     first = genes[:MOST_GENES_WITH_SUBSTITUTES]
     centred = dense_columns(X, first)
     centred -= centred.mean(axis=0)
-    mean = np.full(len(cells), 1 / len(cells))
-    variance = mean @ (X.power(2) if sparse.issparse(X) else X**2) - (mean @ X) ** 2
+    _, variance = means_and_variances(X)
     usable = allowed & (variance > 1e-12)
     usable[genes] = False
     others = np.flatnonzero(usable)

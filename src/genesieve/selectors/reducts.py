@@ -52,7 +52,7 @@ def conditional_entropy(
         if direction == "forward":
             result = forward(explorer, ENTROPY, good_enough=floor + epsilon)
         else:
-            result = backward(start(), pool, epsilon)
+            result = backward(start(), pool, floor, epsilon)
         return _selection(explorer, ENTROPY, *result, theta=width, entropy_of_candidates=floor)
 
     return best_of(problem, map(search, grid(theta)))

@@ -85,11 +85,10 @@ def entropy(neighbourhood: Neighbourhood) -> float:
     return float(ENTROPY.of(neighbourhood.tally())[0])
 
 
-def backward(empty: Tolerance, pool: Pool, epsilon: float) -> tuple[list[int], str]:
-    """Drop the gene that costs least, while the entropy stays within `epsilon` of all genes'."""
+def backward(empty: Tolerance, pool: Pool, floor: float, epsilon: float) -> tuple[list[int], str]:
+    """Drop the gene that costs least, while the entropy stays within `epsilon` of `floor`."""
     base = empty.with_genes(np.arange(pool.n_required)) if pool.n_required else empty
     optional = list(range(pool.n_required, len(pool.genes)))
-    floor = entropy(base.with_genes(np.array(optional)))
     kept = _needed(base, optional, floor) if optional else []
     kept = kept if kept or pool.n_required else optional[:1]
     stopped = "dropping another gene would cost more than `epsilon`"
